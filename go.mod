@@ -112,3 +112,5 @@ require (
 	modernc.org/b v1.0.0 // indirect
 	pgregory.net/rapid v1.3.0 // indirect
 )
+
+tool github.com/nats-io/nats-server/v2
