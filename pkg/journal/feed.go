@@ -1,0 +1,110 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/kudos-kv/kudos/pkg/like"
+)
+
+const (
+	feedStream  = "KUDOS_CHANGES"
+	feedSubject = "kudos.changes"
+	// maxScanned bounds the messages that one read looks at, so a rare space gives empty pages.
+	maxScanned = 256
+)
+
+// ErrExpired means that changes after a position have been dropped.
+var ErrExpired = errors.New("the changes after this cursor are no longer kept")
+
+// A Feed is the stream of changes. When it is full it drops its oldest, so it never blocks a like.
+type Feed struct {
+	conn   *Conn
+	stream jetstream.Stream
+}
+
+// A Position is the place of a change: a message, and the number of changes before it there.
+// The zero Position is the oldest change kept.
+type Position struct{ Sequence, Index uint64 }
+
+// OpenFeed opens the feed, or creates it. A new feed starts far above any earlier one's sequences,
+// which expires the earlier one's cursors.
+func OpenFeed(ctx context.Context, conn *Conn, maxAge time.Duration, maxBytes int64) (*Feed, error) {
+	stream, err := conn.ensure(ctx, jetstream.StreamConfig{
+		Name: feedStream, Subjects: []string{feedSubject}, FirstSeq: uint64(time.Now().UnixMicro()),
+		MaxAge: maxAge, MaxBytes: maxBytes, Discard: jetstream.DiscardOld, Duplicates: min(maxAge, time.Second),
+	}, true)
+	return &Feed{conn: conn, stream: stream}, err
+}
+
+// Publish returns once the changes are on disk.
+func (f *Feed) Publish(ctx context.Context, changes []like.Event) error {
+	for part := range (like.Envelope{Events: changes}).Split(2 * MessageBytes) {
+		if _, err := f.conn.publish(ctx, feedSubject, part.Encode()); err != nil {
+			return fmt.Errorf("publish changes: %w", err)
+		}
+	}
+	return nil
+}
+
+// End returns the position of the next change.
+func (f *Feed) End(ctx context.Context) (Position, error) {
+	info, err := f.conn.info(ctx, feedStream)
+	if err != nil {
+		return Position{}, err
+	}
+	return Position{Sequence: info.State.LastSeq + 1}, nil
+}
+
+// Read returns up to limit changes from a position on that match, and the position after them.
+// atEnd says that there was no more to look at.
+func (f *Feed) Read(ctx context.Context, from Position, limit int, match func(like.Event) bool) (changes []like.Event, next Position, atEnd bool, err error) {
+	info, err := f.conn.info(ctx, feedStream)
+	if err != nil {
+		return nil, from, false, err
+	}
+	first, end := max(info.State.FirstSeq, info.Config.FirstSeq), info.State.LastSeq+1
+	next = from
+	if from == (Position{}) {
+		next.Sequence = first
+	}
+	if next.Sequence < first || next.Sequence > end {
+		return nil, from, false, ErrExpired
+	}
+	for stop := min(end, next.Sequence+maxScanned); next.Sequence < stop && len(changes) < limit; {
+		events, err := f.message(ctx, next.Sequence)
+		if errors.Is(err, ErrExpired) && from == (Position{}) && len(changes) == 0 {
+			err = nil // the oldest was dropped just now, and the reader has asked for none in particular
+		}
+		if err != nil {
+			return nil, from, false, err
+		}
+		for ; next.Index < uint64(len(events)) && len(changes) < limit; next.Index++ {
+			if match(events[next.Index]) {
+				changes = append(changes, events[next.Index])
+			}
+		}
+		if next.Index >= uint64(len(events)) {
+			next = Position{Sequence: next.Sequence + 1}
+		}
+	}
+	return changes, next, next.Sequence == end, nil
+}
+
+func (f *Feed) message(ctx context.Context, sequence uint64) ([]like.Event, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	msg, err := f.stream.GetMsg(ctx, sequence)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, ErrExpired
+	}
+	if err != nil {
+		return nil, err
+	}
+	message, err := like.DecodeEnvelope(msg.Data)
+	return message.Events, err
+}
