@@ -121,6 +121,7 @@ func hbaseSite(dir string, zooKeeperPort, masterPort, regionServerPort int) map[
 		// Waits that only a real cluster needs.
 		"hbase.master.wait.on.regionservers.maxtostart": "1",
 		"hbase.procedure.remote.dispatcher.delay.msec":  "10",
+		"hbase.hfile.compaction.discharger.interval":    "1000",
 	}
 }
 
