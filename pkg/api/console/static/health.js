@@ -58,7 +58,7 @@ function judge(s) {
     return [
       "warn",
       `${plural(s.failed, "failure")} to replay`,
-      "Their writes are kept, but not counted yet. The causes are listed below.",
+      "These writes are kept, but not counted yet. The causes are listed below.",
     ];
   if (s.retrying)
     return [

@@ -49,7 +49,10 @@ function show(keys) {
   for (const row of [...body.children]) if (!wanted.includes(row)) row.remove();
   // Rows hold their order under the pointer or the keyboard, or a click could evict a neighbour.
   const held = body.matches(":hover, :has(:focus-visible)");
-  body.append(...wanted.filter((row) => !(held && row.isConnected)));
+  wanted.forEach((row, i) => {
+    if (held && !row.isConnected) body.append(row);
+    if (!held && body.children[i] !== row) body.insertBefore(row, body.children[i] ?? null);
+  });
 }
 
 /** @param {HotKey} key */
