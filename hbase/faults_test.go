@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kudos-kv/kudos/pkg/stack"
 	"github.com/kudos-kv/kudos/pkg/stack/stacktest"
 	"github.com/kudos-kv/kudos/pkg/store"
 )
@@ -136,7 +137,7 @@ func (l *load) finish() {
 	}
 }
 
-func TestSplitsAndMovesGoUnnoticed(t *testing.T) {
+func TestSplitsGoUnnoticed(t *testing.T) {
 	s, h := openTable(t)
 	l := startLoad(t, s)
 	must(t, h.Split(t.Context(), h.Table))
@@ -145,6 +146,34 @@ func TestSplitsAndMovesGoUnnoticed(t *testing.T) {
 	l.finish()
 	if regions, failures := len(*s.router.routes.Load()), l.unavailable.Load(); regions != 6 || failures > 0 {
 		t.Errorf("%d regions and %d failed rows; want 6 and none", regions, failures)
+	}
+}
+
+func TestMovesGoUnnoticed(t *testing.T) {
+	stacktest.HBase(t) // skips if it cannot run here
+	h, err := stack.StartHBase(t.Context(), t.TempDir(), stack.HBaseOptions{Quick: true, Site: map[string]string{
+		"hbase.regionservers": "2", "hbase.regionserver.port": "0", "hbase.master.wait.on.regionservers.mintostart": "2",
+	}})
+	must(t, err)
+	t.Cleanup(h.Kill)
+	// With one region, each move leaves a server with none. With three, every call needs both.
+	for _, regions := range []int{1, 3} {
+		config := configFor(t, stacktest.HBaseTable{HBase: h, Table: fmt.Sprint("moving", regions)})
+		config.Regions = regions
+		s := openWith(t, config)
+		l := startLoad(t, s)
+		for range 2 {
+			before := s.router.routes.Load().find("row").Server
+			must(t, h.Move(t.Context(), config.Table))
+			l.awaitProgress()
+			if after := s.router.routes.Load().find("row").Server; after == before {
+				t.Errorf("the row is still on %s", after)
+			}
+		}
+		l.finish()
+		if failures := l.unavailable.Load(); failures > 0 {
+			t.Errorf("%d failed rows", failures)
+		}
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/tsuna/gohbase/pb"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/kudos-kv/kudos/hbase/rpc"
 	"github.com/kudos-kv/kudos/pkg/store"
@@ -46,6 +47,8 @@ type Store struct {
 	router     *router
 	timeout    time.Duration
 	durability pb.MutationProto_Durability
+
+	conditionField protowire.Number // a test changes it, to see what an old server would do
 }
 
 var _ store.Store = (*Store)(nil)
@@ -85,7 +88,10 @@ func open(ctx context.Context, config Config) (*Store, error) {
 	if err := checkSchema(schema); err != nil {
 		return nil, err
 	}
-	s := &Store{router: startRouter(cluster, config), timeout: config.Timeout, durability: durability(schema)}
+	s := &Store{
+		router: startRouter(cluster, config), timeout: config.Timeout,
+		durability: durability(schema), conditionField: conditionField,
+	}
 	if err := await(ctx, config.Logger, func() error { return s.proveCondition(ctx) }); err != nil {
 		s.router.stop()
 		return nil, err

@@ -1,7 +1,6 @@
 package hbase
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -124,26 +123,10 @@ func TestBadConfigNamesTheFix(t *testing.T) {
 	wantError(t, err, true, "ZooKeeper at "+nobody)
 }
 
-// A server from before 2.4 drops the condition as an unknown field. So can we.
-func TestIgnoredConditionIsNoticed(t *testing.T) {
+func TestIgnoredConditionStopsStartUp(t *testing.T) {
 	s, _ := openTable(t)
-	tasks := []task{{key: "row"}}
-	s.run(t.Context(), swapping, tasks, func(ctx context.Context, server *server, batch []*task) error {
-		action, err := s.swapAction(batch[0].route.Specifier, put("row", 7, "a", "1"))
-		if err != nil {
-			return err
-		}
-		action.ProtoReflect().SetUnknown(nil)
-		replies, _, err := server.multi(ctx, swapping, &pb.MultiRequest{RegionAction: []*pb.RegionAction{action}})
-		if err != nil {
-			return err
-		}
-		if won, err := won(replies[0]); !won {
-			return err
-		}
-		return errNoCondition // as proveCondition concludes
-	})
-	wantError(t, tasks[0].err, false, "2.4 or later")
+	s.conditionField = 1000 // as unknown to this server as the real one is to a server before 2.4
+	wantError(t, s.proveCondition(t.Context()), false, "2.4 or later")
 }
 
 func TestRejectedRowFailsAlone(t *testing.T) {

@@ -73,7 +73,7 @@ func (s *Store) swapAction(region *pb.RegionSpecifier, change store.Change) (*pb
 		mutate(pb.MutationProto_DELETE, deletes)
 	}
 	condition, err := proto.Marshal(atRevision(row, change.Revision))
-	action.ProtoReflect().SetUnknown(appendBytes(nil, conditionField, condition))
+	action.ProtoReflect().SetUnknown(appendBytes(nil, s.conditionField, condition))
 	return action, err
 }
 

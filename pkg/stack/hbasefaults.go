@@ -67,6 +67,25 @@ func middle(start, stop string) []byte {
 	return sum.Rsh(sum, 1).FillBytes(make([]byte, width))
 }
 
+// Move sends each region of a table to another region server, and waits until it is open there.
+// HBase must have several: set hbase.regionservers, and hbase.regionserver.port to 0.
+func (h *HBase) Move(ctx context.Context, table string) error {
+	cluster, regions, err := h.awaitTable(ctx, table)
+	if err != nil {
+		return err
+	}
+	for _, r := range regions {
+		name := strings.Split(string(r.Specifier.Value), ".") // TABLE,START,ID.HASH.
+		request := &pb.MoveRegionRequest{Region: &pb.RegionSpecifier{
+			Type: pb.RegionSpecifier_ENCODED_REGION_NAME.Enum(), Value: []byte(name[len(name)-2]),
+		}}
+		if err := cluster.CallMaster(ctx, "MoveRegion", request, &pb.MoveRegionResponse{}); err != nil {
+			return fmt.Errorf("move %s: %w", table, err)
+		}
+	}
+	return nil
+}
+
 // Reopen closes and opens every region of a table, as a move does. That flushes it to files.
 func (h *HBase) Reopen(ctx context.Context, table string) error {
 	return h.setAttribute(ctx, table, "reopened", time.Now().Format(time.RFC3339Nano))
