@@ -1,0 +1,140 @@
+package pebble
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/kudos-kv/kudos/pkg/store"
+)
+
+// Swap implements store.Store. All changes that win share one batch and one sync.
+func (s *Store) Swap(_ context.Context, changes []store.Change) []store.Outcome {
+	s.swapping.Lock()
+	defer s.swapping.Unlock()
+	outcomes := make([]store.Outcome, len(changes))
+	if err := s.swap(changes, outcomes); err != nil {
+		for i := range outcomes {
+			outcomes[i] = store.Outcome{Err: unavailable(err)}
+		}
+	}
+	return outcomes
+}
+
+func (s *Store) swap(changes []store.Change, outcomes []store.Outcome) error {
+	if s.failure != nil {
+		return s.failure
+	}
+	if s.room != nil {
+		if err := s.room(); err != nil {
+			return err
+		}
+	}
+	r := s.reader()
+	defer r.close()
+	turn := r.view.turn + 1
+	w := writer{batch: s.db.NewBatch()}
+	written := make([]*entry, 0, len(changes))
+	for i, change := range changes {
+		rec, err := r.record(change.Key)
+		if err != nil {
+			outcomes[i].Err = unavailable(err)
+		} else if outcomes[i].Won = rec.revision == change.Revision; outcomes[i].Won {
+			written = append(written, &entry{key: strings.Clone(change.Key), turn: turn, record: w.change(rec, change)})
+		}
+	}
+	if len(written) == 0 {
+		return w.batch.Close()
+	}
+	// Records go in after all columns, so that the batch is in key order if the changes were.
+	for _, e := range written {
+		w.key, w.value = recordKey(w.key, e.key), append(e.header(w.value[:0]), e.columns...)
+		w.put(w.value)
+	}
+	if err := s.commit(w.batch); err != nil {
+		return err
+	}
+	for _, e := range written {
+		s.recent.slot(e.key).Store(e)
+	}
+	s.show(turn)
+	return nil
+}
+
+// A writer turns changes into one batch.
+type writer struct {
+	batch      *pebble.Batch
+	key, value []byte
+	merged     packed
+}
+
+// put sets or deletes w.key. Only an indexed batch can fail at that.
+func (w *writer) put(value []byte) {
+	if value == nil {
+		_ = w.batch.Delete(w.key, nil)
+	} else {
+		_ = w.batch.Set(w.key, value, nil)
+	}
+}
+
+// change writes the columns that have keys of their own, and returns the row's next record.
+func (w *writer) change(rec record, change store.Change) record {
+	columns := change.Columns
+	byName := func(a, b store.Column) int { return strings.Compare(a.Name, b.Name) }
+	if !slices.IsSortedFunc(columns, byName) {
+		columns = slices.SortedFunc(slices.Values(columns), byName)
+	}
+	if rec.wide {
+		inline := 0
+		if len(columns) > 0 && columns[0].Name == firstName {
+			inline = 1
+		}
+		for _, c := range columns[inline:] {
+			w.key = columnKey(w.key, change.Key, c.Name)
+			w.put(c.Value)
+		}
+		columns = columns[:inline]
+	}
+	w.merged = merge(w.merged[:0], rec.columns, columns)
+	kept := w.merged
+	if len(kept) > maxPacked {
+		rec.wide, kept = true, w.spill(change.Key, kept)
+	}
+	return record{revision: rec.revision + 1, wide: rec.wide, columns: bytes.Clone(kept)}
+}
+
+// spill gives each column but the first name a key, and returns what stays in the record.
+func (w *writer) spill(key string, all packed) (kept packed) {
+	for p := all; len(p) > 0; {
+		var name, value []byte
+		if name, value, p = p.next(); string(name) == firstName {
+			kept = all[:len(all)-len(p)]
+			continue
+		}
+		w.key = columnKey(w.key, key, name)
+		w.put(value)
+	}
+	return kept
+}
+
+func merge(out, old packed, columns []store.Column) packed {
+	for _, c := range columns {
+		for len(old) > 0 {
+			name, _, rest := old.next()
+			if string(name) > c.Name {
+				break
+			}
+			if string(name) != c.Name {
+				out = append(out, old[:len(old)-len(rest)]...)
+			}
+			old = rest
+		}
+		if c.Value != nil {
+			out = pack(out, c.Name, c.Value)
+		}
+	}
+	return append(out, old...)
+}
