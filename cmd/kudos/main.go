@@ -7,9 +7,13 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/kudos-kv/kudos/pkg/client"
 )
 
 // Exit statuses.
@@ -20,7 +24,32 @@ const (
 
 // commands is the command line. Each command has its own file, and a method Run(context.Context) error.
 type commands struct {
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+
+	Serve    serveCommand    `cmd:"" help:"Serve likes."`
+	Like     likeCommand     `cmd:"" help:"Like an item, or react to it."`
+	Unlike   unlikeCommand   `cmd:"" help:"Remove a like."`
+	Get      getCommand      `cmd:"" help:"Show the counts of items."`
+	Likers   likersCommand   `cmd:"" help:"List who likes an item."`
+	Likes    likesCommand    `cmd:"" help:"List what a user likes."`
+	Changes  changesCommand  `cmd:"" help:"Print the change feed."`
+	Status   statusCommand   `cmd:"" help:"Show the backlog and the health of log, store and cache."`
+	Hotkeys  hotkeysCommand  `cmd:"" help:"List, pin and evict hot items."`
+	Failures failuresCommand `cmd:"" help:"List, replay and drop writes that the store rejected."`
+	Audit    auditCommand    `cmd:"" help:"Recount every row, and repair what differs."`
+	Erase    eraseCommand    `cmd:"" help:"Erase every like of a user or an item."`
+	Import   importCommand   `cmd:"" help:"Load likes from a file or a MySQL table, and follow its binlog."`
+	Backup   backupCommand   `cmd:"" help:"Write a backup while the server runs."`
+	Restore  restoreCommand  `cmd:"" help:"Restore a backup into an empty store."`
 }
+
+const description = `Exact, durable likes and reactions over REST.
+
+Examples:
+
+	kudos serve
+	kudos like posts 42 alice
+	kudos get posts 42 --viewer alice`
 
 // usageError is a wrong call.
 type usageError struct{ error }
@@ -30,26 +59,58 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func main() { os.Exit(run(os.Args[1:])) }
 
 func newParser() *kong.Kong {
-	return kong.Must(&commands{}, kong.Name("kudos"), kong.DefaultEnvars("KUDOS"),
-		kong.Description("Exact, durable likes and reactions over REST."))
+	return kong.Must(&commands{}, kong.Name("kudos"), kong.Description(description),
+		kong.DefaultEnvars("KUDOS"), kong.Vars{"version": "kudos " + version()},
+		kong.TypeMapper(reflect.TypeFor[string](), kong.MapperFunc(decodeVerbatim)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 120}))
+}
+
+// decodeVerbatim replaces kong's mapper of strings, which goes through JSON and so would turn
+// different ids that are not UTF-8 into one valid id.
+func decodeVerbatim(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("string")
+	if err == nil {
+		target.SetString(token.String())
+	}
+	return err
 }
 
 func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	call, err := newParser().Parse(args)
-	if err != nil {
-		err = usagef("%w; see kudos --help", err)
-	} else {
-		call.BindTo(ctx, (*context.Context)(nil))
-		err = call.Run()
-	}
+	context.AfterFunc(ctx, stop) // a second signal kills
+	err := dispatch(ctx, args)
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, "kudos:", err)
-	if errors.As(err, &usageError{}) {
+	for line := range strings.SplitSeq("kudos: "+err.Error()+advice(err), "\n") {
+		notef("%s", line)
+	}
+	if errors.As(err, &usageError{}) || errors.Is(err, client.ErrInvalid) {
 		return exitUsage
 	}
 	return exitFailure
+}
+
+func dispatch(ctx context.Context, args []string) error {
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	call, err := newParser().Parse(args)
+	if err != nil {
+		return wrongCall(err)
+	}
+	call.BindTo(ctx, (*context.Context)(nil))
+	return call.Run()
+}
+
+func wrongCall(err error) error {
+	command := "kudos"
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
+		command = parse.Context.Selected().FullPath()
+	}
+	if text := err.Error(); strings.HasPrefix(text, "unknown flag -") && !strings.HasPrefix(text, "unknown flag --") {
+		return usagef("%w; put -- before ids that start with a dash, or see %s --help", err, command)
+	}
+	return usagef("%w; see %s --help", err, command)
 }
