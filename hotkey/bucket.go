@@ -49,7 +49,7 @@ func (c counter) raised() counter {
 	switch n := c.current(); {
 	case n < sampleFrom:
 		return c + 1
-	case n > maxCount-sampleStep || rand.Uint32()%sampleStep != 0: //nolint:gosec // sampling needs no secrecy
+	case n > maxCount-sampleStep || rand.Uint32()%sampleStep != 0:
 		return c
 	}
 	return c + sampleStep
@@ -81,7 +81,7 @@ func (b *bucket) add(tag, weight uint32) (way int, c counter) {
 			next = old.raised()
 		case n <= 1:
 			next = pack(tag, 0, 1)
-		case int(n) < len(wearOdds) && rand.Uint32() < wearOdds[n]: //nolint:gosec // as above
+		case int(n) < len(wearOdds) && rand.Uint32() < wearOdds[n]:
 			next = old.worn()
 		}
 		if !b.swap(way, old, next) {

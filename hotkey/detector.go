@@ -62,7 +62,7 @@ func New(config Config) *Detector {
 	config.Window = max(cmp.Or(max(config.Window, 0), time.Second), time.Millisecond)
 	config.Threshold = min(cmp.Or(max(config.Threshold, 0), 100), maxCount)
 	config.MaxKeyBytes = cmp.Or(max(config.MaxKeyBytes, 0), 128)
-	buckets := 1 << bits.Len(uint(max(config.K, minBuckets)-1)) //nolint:gosec // positive
+	buckets := 1 << bits.Len(uint(max(config.K, minBuckets)-1))
 	stopped := make(chan struct{})
 	d := &Detector{
 		config: config, groupSeed: maphash.MakeSeed(), nameSeed: maphash.MakeSeed(),
@@ -157,5 +157,5 @@ func (d *Detector) fade() {
 		d.began = d.began.Add(turns * d.config.Window)
 		elapsed %= d.config.Window
 	}
-	d.weight.Store(uint32(fadeSteps - 1 - elapsed*fadeSteps/d.config.Window)) //nolint:gosec // under fadeSteps
+	d.weight.Store(uint32(fadeSteps - 1 - elapsed*fadeSteps/d.config.Window))
 }

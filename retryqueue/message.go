@@ -62,5 +62,5 @@ func (c Config) delay(attempts int) time.Duration {
 		d *= 2
 	}
 	d = min(d, c.MaxDelay)
-	return d - rand.N(d/3+1) //nolint:gosec // jitter needs no secrecy
+	return d - rand.N(d/3+1)
 }

@@ -80,7 +80,7 @@ func (w *worker) step(ctx context.Context) error {
 	if !w.healthy() {
 		return delivery.Nak()
 	}
-	return w.attempt(ctx, delivery, m, int(meta.NumDelivered)) //nolint:gosec // a count of deliveries
+	return w.attempt(ctx, delivery, m, int(meta.NumDelivered))
 }
 
 func (w *worker) pull(ctx context.Context) (jetstream.Msg, error) {

@@ -31,11 +31,8 @@ func pinOf(row like.Row) pin { return pin{Space: row.Space, Item: row.ID} }
 
 func (p pin) row() like.Row { return like.Row{Space: p.Space, ID: p.Item} }
 
-// A pinSet is the pins at one revision of the board. It is never changed.
-type pinSet struct {
-	revision uint64
-	rows     map[like.Row]bool
-}
+// A pinSet is replaced, never changed, so readers need no lock.
+type pinSet map[like.Row]bool
 
 // Pin makes every node serve an item from memory however seldom it is read, until it is evicted.
 func (t *Tier) Pin(ctx context.Context, row like.Row) error {
@@ -92,8 +89,10 @@ func (t *Tier) setPinned(ctx context.Context, p pin, pinned bool) error {
 	return errors.New("the pins keep changing; try again")
 }
 
-// loadPins reads the pins from the board, and puts them in force unless newer ones are.
+// loadPins reads the pins from the board, and puts them in force.
 func (t *Tier) loadPins(ctx context.Context) (pins []pin, revision uint64, err error) {
+	t.loading.Lock()
+	defer t.loading.Unlock()
 	value, revision, err := t.config.Board.Get(ctx, pinsKey)
 	if err == nil && revision != 0 {
 		err = json.Unmarshal(value, &pins)
@@ -101,13 +100,10 @@ func (t *Tier) loadPins(ctx context.Context) (pins []pin, revision uint64, err e
 	if err != nil {
 		return nil, 0, fmt.Errorf("read the pins: %w", err)
 	}
-	next := &pinSet{revision: revision, rows: make(map[like.Row]bool, len(pins))}
+	set := make(pinSet, len(pins))
 	for _, p := range pins {
-		next.rows[p.row()] = true
+		set[p.row()] = true
 	}
-	for {
-		if old := t.pins.Load(); old.revision >= revision || t.pins.CompareAndSwap(old, next) {
-			return pins, revision, nil
-		}
-	}
+	t.pins.Store(&set)
+	return pins, revision, nil
 }

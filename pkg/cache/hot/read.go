@@ -18,7 +18,7 @@ type want struct {
 
 // Read serves hot heads from memory. The viewer's part, the cold rows and the hot rows that are due
 // for a refresh go to the source in one call, or in none if there are none. There is a second call
-// only if another reader's refresh, on which this one relied, came back with nothing.
+// only if another reader's refresh, on which this one relied, brought nothing in time.
 func (t *Tier) Read(ctx context.Context, q cache.Lookup) cache.View {
 	if t.config.Direct {
 		for _, row := range q.Rows {

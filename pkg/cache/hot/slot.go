@@ -15,6 +15,10 @@ const (
 	refreshAge = 30 * time.Millisecond // 33 fetches a second, each with 20 ms to end before readers wait
 )
 
+// maxWait is how long a reader relies on another's refresh. That call may also be for cold rows,
+// and so hang on a store that the hot row does not need.
+const maxWait = 250 * time.Millisecond
+
 // An instant is a time on the monotonic clock, which is cheaper to read than the wall clock.
 type instant = time.Duration
 
@@ -89,13 +93,14 @@ func (s *slot[T]) use(now instant) use[T] {
 }
 
 // await returns a snapshot that was young enough when the reader arrived, or nil if there is none
-// and the refresh under way brings none.
+// and the refresh under way brings none in time.
 func (u use[T]) await(ctx context.Context) *snapshot[T] {
 	if u.held != nil || u.slot == nil {
 		return u.held
 	}
 	select {
 	case <-u.refresh.ended:
+	case <-time.After(u.arrived + maxWait - clock()):
 	case <-ctx.Done():
 	}
 	if held := u.slot.held.Load(); held.youngerThan(maxAge, u.arrived) {

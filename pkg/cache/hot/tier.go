@@ -59,7 +59,8 @@ type Tier struct {
 	lists    *shelf[cache.Top]
 
 	pins      atomic.Pointer[pinSet]
-	node      string // tells this node's messages from the others'
+	loading   sync.Mutex // keeps a slow read of the pins from undoing a later one
+	node      string     // tells this node's messages from the others'
 	listening *nats.Subscription
 	stop      context.CancelFunc
 	running   sync.WaitGroup
@@ -67,15 +68,7 @@ type Tier struct {
 
 // New loads the pins and joins the other nodes. ctx bounds only the start; Close ends the tier.
 func New(ctx context.Context, config Config) (*Tier, error) {
-	config.Logger = cmp.Or(config.Logger, slog.Default())
-	t := &Tier{config: config, node: nats.NewInbox(), detector: hotkey.New(hotkey.Config{
-		K: maxListed, Window: window, Threshold: threshold, MaxKeyBytes: like.MaxSpaceBytes + like.MaxIDBytes,
-	})}
-	t.pins.Store(&pinSet{})
-	var headsErr, listsErr error
-	t.heads, headsErr = newShelf(maxHeads, func(h like.Head) uint64 { return h.Revision })
-	t.lists, listsErr = newShelf(maxLists, func(top cache.Top) uint64 { return top.Revision })
-	err := errors.Join(headsErr, listsErr)
+	t, err := newAlone(config)
 	if err == nil {
 		err = t.join(ctx)
 	}
@@ -84,6 +77,19 @@ func New(ctx context.Context, config Config) (*Tier, error) {
 		return nil, fmt.Errorf("start the hot tier: %w", err)
 	}
 	return t, nil
+}
+
+// newAlone returns a tier that has not joined the others. It must be closed even after an error.
+func newAlone(config Config) (*Tier, error) {
+	config.Logger = cmp.Or(config.Logger, slog.Default())
+	t := &Tier{config: config, node: nats.NewInbox(), detector: hotkey.New(hotkey.Config{
+		K: maxListed, Window: window, Threshold: threshold, MaxKeyBytes: like.MaxSpaceBytes + like.MaxIDBytes,
+	})}
+	t.pins.Store(&pinSet{})
+	var headsErr, listsErr error
+	t.heads, headsErr = newShelf(maxHeads, func(h like.Head) uint64 { return h.Revision })
+	t.lists, listsErr = newShelf(maxLists, func(top cache.Top) uint64 { return top.Revision })
+	return t, errors.Join(headsErr, listsErr)
 }
 
 // Close stops the tier's goroutines. Reads that still come go to the source.
@@ -96,7 +102,7 @@ func (t *Tier) Close() {
 
 // observe counts a read of a row, and reports whether the row is to be served from memory.
 func (t *Tier) observe(row like.Row) bool {
-	return !row.IsUser() && (t.detector.ObserveIn(row.Space, row.ID) || t.pins.Load().rows[row])
+	return !row.IsUser() && (t.detector.ObserveIn(row.Space, row.ID) || (*t.pins.Load())[row])
 }
 
 // Offer tells the tier of a head that was read past it. Call it before showing the head to anyone.
