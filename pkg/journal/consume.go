@@ -5,14 +5,21 @@ import (
 	"encoding/binary"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/kudos-kv/kudos/pkg/like"
 )
 
-// appliers is how many batches a node works on at once: one in user rows while another is in item rows.
-const appliers = 2
+const (
+	// appliers is how many batches a node works on at once: one in user rows, another in item rows.
+	appliers = 2
+	// While the log is busy, batches start this far apart. That spends a quarter of the time in
+	// which writes must show on batches that share their syncs and their hot rows.
+	batchGap  = 25 * time.Millisecond
+	busyBytes = 1 << 10 // a batch of some 40 events; less, and the next one starts at once
+)
 
 // A Handler applies a batch. With a nil error, all of it is in the store, apart from what is parked.
 type Handler func(ctx context.Context, batch like.Envelope) (parked like.Envelope, err error)
@@ -23,10 +30,20 @@ func (l *Log) Consume(ctx context.Context, ready func() bool, handle Handler) {
 	l.queue.rewind(ctx)
 	// Two requests that waited together would each be given every other message.
 	var pulling sync.Mutex
+	var next time.Time
 	pull := func(ctx context.Context) ([]*nats.Msg, error) {
 		pulling.Lock()
 		defer pulling.Unlock()
-		return l.queue.pull(ctx, maxPulled, MessageBytes)
+		time.Sleep(time.Until(next))
+		msgs, err := l.queue.pull(ctx, maxPulled, MessageBytes)
+		size := 0
+		for _, msg := range msgs {
+			size += len(msg.Data)
+		}
+		if size >= busyBytes && size < MessageBytes/2 {
+			next = time.Now().Add(batchGap)
+		}
+		return msgs, err
 	}
 	var workers sync.WaitGroup
 	for range appliers {
