@@ -41,6 +41,7 @@ type commands struct {
 	Import   importCommand   `cmd:"" help:"Load likes from a file or a MySQL table, and follow its binlog."`
 	Backup   backupCommand   `cmd:"" help:"Write a backup while the server runs."`
 	Restore  restoreCommand  `cmd:"" help:"Restore a backup into an empty store."`
+	Keys     keysCommand     `cmd:"" help:"Add, list and remove API keys."`
 }
 
 const description = `Exact, durable likes and reactions over REST.

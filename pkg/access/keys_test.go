@@ -201,12 +201,3 @@ func TestLoadNamesTheFix(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkFind(b *testing.B) {
-	path := newPath(b)
-	secret := add(b, path, "web")
-	keys := load(b, path, 0)
-	for b.Loop() {
-		keys.Find(secret).Take()
-	}
-}

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -12,10 +13,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kudos-kv/kudos/pkg/access"
 	"github.com/kudos-kv/kudos/pkg/api"
 	"github.com/kudos-kv/kudos/pkg/api/apitest"
+	"github.com/kudos-kv/kudos/pkg/metrics"
 	"github.com/kudos-kv/kudos/pkg/stack/stacktest"
 )
 
@@ -62,7 +65,7 @@ func TestKeyLimitedToSpacesLearnsAndChangesNothingOutsideThem(t *testing.T) {
 	for id, op := range apitest.Operations(t) {
 		outside := strings.NewReplacer("posts", "hidden")
 		request, body := outside.Replace(op.Request), outside.Replace(op.Body)
-		if request != op.Request || body != op.Body || op.Scope == "admin" || id == "eraseUser" {
+		if request != op.Request || body != op.Body || op.Scope == "admin" || id == "eraseUser" || id == "getMetrics" {
 			limited.Expect(403, request, body)
 		} else if reply := limited.Expect(200, request, body); op.Scope != "open" && strings.Contains(reply.Body, "hidden") {
 			t.Errorf("%s shows the other space: %.500s", request, reply.Body)
@@ -169,5 +172,23 @@ func TestTLSServesOnlyEncryptedCalls(t *testing.T) {
 	if conn, err := tls.Dial("tcp", node.Addr, &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS11}); err == nil {
 		conn.Close()
 		t.Error("TLS 1.1 was accepted")
+	}
+}
+
+// BenchmarkKeyAndMetrics does what keys and metrics add to each request.
+func BenchmarkKeyAndMetrics(b *testing.B) {
+	path := filepath.Join(b.TempDir(), "keys.json")
+	secret, err := access.Add(b.Context(), path, access.Key{Name: "web", Scope: access.Write, Spaces: []string{"posts"}})
+	apitest.Must(b, err)
+	keys, err := access.Load(path, 0, slog.New(slog.DiscardHandler))
+	apitest.Must(b, err)
+	timer := metrics.New().Requests.WithLabelValues("like", "2xx")
+	for b.Loop() {
+		start := time.Now()
+		key := keys.Find(secret)
+		if ok, _ := key.Take(); !ok || !key.Allows("posts") {
+			b.Fatal("the key was refused")
+		}
+		timer.Observe(time.Since(start).Seconds())
 	}
 }

@@ -258,7 +258,7 @@ paths:
       tags: [node]
       summary: Check that the process lives
       responses:
-        "200": {description: It does.}
+        "200": {$ref: "#/components/responses/OK"}
         default: {$ref: "#/components/responses/Problem"}
 
   /readyz:
@@ -268,8 +268,9 @@ paths:
       security: []
       tags: [node]
       summary: Check that the node can do its role
+      description: An API node can while it can log writes.
       responses:
-        "200": {description: It can. An API node can log writes.}
+        "200": {$ref: "#/components/responses/OK"}
         default: {$ref: "#/components/responses/Problem"}
 
   /metrics:
@@ -278,6 +279,7 @@ paths:
       x-scope: read
       tags: [node]
       summary: Read the Prometheus metrics
+      description: It needs a key with no limit of spaces.
       responses:
         "200": {description: This node's metrics., content: {text/plain: {schema: {type: string}}}}
         default: {$ref: "#/components/responses/Problem"}
@@ -503,6 +505,16 @@ components:
     ChangesCursor: {required: true, schema: {type: string}, description: A cursor for `/v1/changes` from before the copy began.}
 
   responses:
+    OK:
+      description: All is well.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [status]
+            properties:
+              status: {type: string, enum: [ok]}
     Logged:
       description: The write is on disk.
       content:
@@ -822,4 +834,4 @@ components:
         `outcome_unknown` if the write may still take effect.
       enum: [invalid_space, invalid_item, invalid_user, invalid_kind, invalid_time, invalid_op, invalid_mode,
         invalid_events, invalid_json, invalid_query, invalid_path, invalid_cursor, too_many, unauthorized, forbidden,
-        not_found, method_not_allowed, timeout, cursor_expired, too_large, rate_limited, busy, outcome_unknown, unavailable]
+        not_found, method_not_allowed, timeout, cursor_expired, too_large, rate_limited, busy, outcome_unknown, unavailable, internal]

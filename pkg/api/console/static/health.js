@@ -16,14 +16,14 @@ const FILLING_PERCENT = 75;
 
 const getAdmin = adminReader();
 
-/** Asks for the status. A key that may not gets nearly the same from the node's gauges.
+/** Asks for the status. Without an admin key, or without the log, the node's gauges stand in.
  * @param {Scrape} scrape @returns {Promise<Status>}
  */
 export async function readStatus(scrape) {
   try {
     return await getAdmin("/v1/admin/status");
   } catch (error) {
-    if (!isStatus(error, 403)) throw error;
+    if (!isStatus(error, 403) && !isStatus(error, 503)) throw error;
   }
   /** @param {string} part */
   const state = (part) => (scrape.sum("kudos_up", (labels) => labels.part === part) ? "ok" : "down");
@@ -98,10 +98,15 @@ export function showUnknown(cause) {
   document.body.classList.add("unreachable");
 }
 
+export function showLimited() {
+  showVerdict("", "This key is limited to spaces", "It can look up items and users there. Health and charts cover every space.");
+  byId("charts", HTMLElement).hidden = true;
+}
+
 /** @param {string} tone @param {string} verdict @param {string} advice */
 function showVerdict(tone, verdict, advice) {
   byId("health", HTMLElement).className = `card ${tone}`;
   setText(byId("verdict", HTMLElement), verdict);
   setText(byId("advice", HTMLElement), advice);
-  document.title = tone === "good" ? "Kudos" : `${verdict} · Kudos`;
+  document.title = tone === "warn" || tone === "bad" ? `${verdict} · Kudos` : "Kudos";
 }

@@ -3,7 +3,7 @@
 import { call, explain, get, isStatus, key } from "./api.js";
 import { byId, el, onSubmit, setText } from "./dom.js";
 import { refreshFailures } from "./failures.js";
-import { readStatus, showHealth, showUnknown } from "./health.js";
+import { readStatus, showHealth, showLimited, showUnknown } from "./health.js";
 import { refreshHotKeys } from "./hotkeys.js";
 import { Scrape } from "./scrape.js";
 import { plot, plotGap } from "./traffic.js";
@@ -62,13 +62,13 @@ async function refreshHealth() {
 
 async function refresh() {
   try {
-    // An applier has health to show but no /v1/info.
-    if (!introduced) await introduce().catch((error) => (isStatus(error, 404) ? undefined : Promise.reject(error)));
+    if (!introduced) await introduce();
     showPage(true);
     await Promise.all([refreshHealth(), refreshHotKeys(), refreshFailures()]);
   } catch (error) {
     if (isStatus(error, 401)) return askForKey();
     showPage(true);
+    if (isStatus(error, 403) && key.get()) return showLimited();
     showUnknown(explain(error));
     plotGap();
   }
