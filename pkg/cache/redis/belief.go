@@ -9,15 +9,8 @@ import (
 	"github.com/kudos-kv/kudos/pkg/cache"
 )
 
-const (
-	// confirmFor is how long a reading of the Board is trusted.
-	confirmFor = time.Second
-	// An epoch that ends younger than steadyAge doubles the pause before the next. Otherwise one
-	// node that cannot reach Redis would have the others begin ten epochs a second.
-	steadyAge = 30 * time.Second
-	minPause  = 2 * pollEvery
-	maxPause  = 10 * time.Second
-)
+// confirmFor is how long a reading of the Board is trusted.
+const confirmFor = time.Second
 
 var (
 	errNoEpoch    = errors.New("no cache epoch stands")
@@ -32,8 +25,6 @@ type belief struct {
 	mu sync.Mutex
 	stance
 	learned time.Time // when the Board last answered
-	since   time.Time // when the epoch's id last changed
-	pause   time.Duration
 }
 
 // A stance is a belief at one moment.
@@ -89,18 +80,14 @@ func (b *belief) learn(e epoch, asked time.Time) {
 	if e.ID != b.epoch.ID {
 		b.turnTo(e)
 	}
+	if e.revision != b.epoch.revision {
+		b.renewAt = b.learned.Add(e.Pause)
+	}
 	b.epoch = e
 }
 
 func (b *belief) turnTo(e epoch) {
-	if b.epoch.live() {
-		if b.learned.Sub(b.since) >= steadyAge {
-			b.pause = 0
-		}
-		b.pause = min(max(2*b.pause, minPause), maxPause)
-		b.renewAt = b.learned.Add(b.pause)
-	}
-	b.since, b.keys = b.learned, b.keysOf(e.ID)
+	b.keys = b.keysOf(e.ID)
 	switch {
 	case e.live():
 		b.raise(errUnchecked)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/kudos-kv/kudos/pkg/cache"
 )
@@ -13,6 +14,12 @@ const (
 	boardKey = "redis-epoch"
 	// maxRaces bounds how often one call may lose to other nodes' changes of the epoch.
 	maxRaces = 8
+
+	// An epoch that ends younger than steadyAge doubles the pause before the next. Otherwise one
+	// node that cannot reach Redis would have the others begin ten epochs a second.
+	steadyAge = 30 * time.Second
+	minPause  = 2 * pollEvery
+	maxPause  = 10 * time.Second
 )
 
 var errRaced = errors.New("the cache epoch keeps changing")
@@ -31,10 +38,22 @@ type epoch struct {
 	// cache.Forever until a node has asked.
 	Doubt uint64 `json:"doubt,omitempty"`
 
+	// These only pace renewals, so a wrong clock does no harm. They are on the Board since an epoch
+	// may end before some nodes have seen it.
+	Began time.Time     `json:"began,omitzero"`
+	Pause time.Duration `json:"pause,omitempty"` // after the latest ending
+
 	revision uint64 // on the Board
 }
 
 func (e epoch) live() bool { return e.ID != "" }
+
+func (e epoch) ended() epoch {
+	if time.Since(e.Began) >= steadyAge {
+		return epoch{Pause: minPause}
+	}
+	return epoch{Pause: min(max(2*e.Pause, minPause), maxPause)}
+}
 
 func readEpoch(ctx context.Context, board cache.Board) (e epoch, err error) {
 	value, revision, err := board.Get(ctx, boardKey)
@@ -67,7 +86,7 @@ func endEpoch(ctx context.Context, board cache.Board, spoiled func(id string) bo
 		if err != nil || !e.live() || !spoiled(e.ID) {
 			return e, err
 		}
-		if _, err := e.replace(ctx, board, epoch{}); err != nil {
+		if _, err := e.replace(ctx, board, e.ended()); err != nil {
 			return epoch{}, err
 		}
 	}

@@ -74,4 +74,4 @@ func (k keyspace) key(row like.Row, family, space string) string {
 	return k.prefixes[k.shard(row)] + family + space + ":" + row.ID
 }
 
-func ttlSeconds() int { return int((minTTL + rand.N(ttlJitter)).Seconds()) } //nolint:gosec // jitter is no secret
+func ttlSeconds() int { return int((minTTL + rand.N(ttlJitter)).Seconds()) }

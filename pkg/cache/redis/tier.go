@@ -117,10 +117,10 @@ func (t *Tier) Ticket() cache.Ticket {
 	return cache.Ticket{Epoch: t.belief.now().epoch.ID, Tick: t.tick()}
 }
 
-func (t *Tier) tick() uint64 { return uint64(time.Since(t.opened)) } //nolint:gosec // the clock is monotonic
+func (t *Tier) tick() uint64 { return uint64(time.Since(t.opened)) }
 
 func (t *Tier) olderThan(ticket cache.Ticket, age time.Duration) bool {
-	return t.tick()-ticket.Tick > uint64(age) //nolint:gosec // ages are positive
+	return t.tick()-ticket.Tick > uint64(age)
 }
 
 // fail takes the tier out of use until the watcher has checked Redis again.

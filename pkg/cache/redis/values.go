@@ -86,7 +86,7 @@ func decodePending(user, field, value string) (like.Event, bool) {
 	timed, kind, hasKind := cutNumber(rest)
 	return like.Event{
 		Pair:  like.Pair{Space: space, Item: item, User: user},
-		Edge:  like.Edge{Kind: kind, Version: version, At: like.Micros(at)}, //nolint:gosec // it was a Micros
+		Edge:  like.Edge{Kind: kind, Version: version, At: like.Micros(at)},
 		Timed: timed == 1,
 	}, hasItem && hasVersion && hasTime && hasKind
 }
@@ -100,7 +100,7 @@ func encodeHeader(top *cache.Top) string {
 
 func encodeEntry(e like.Entry) string {
 	var inverted [timeBytes]byte
-	binary.BigEndian.PutUint64(inverted[:], uint64(math.MaxInt64-e.At)) //nolint:gosec // times are not negative
+	binary.BigEndian.PutUint64(inverted[:], uint64(math.MaxInt64-e.At))
 	return string(inverted[:]) + e.Peer + "\x00" + e.Kind
 }
 
@@ -108,7 +108,7 @@ func decodeEntry(member string) (like.Entry, bool) {
 	if len(member) < timeBytes {
 		return like.Entry{}, false
 	}
-	inverted := like.Micros(binary.BigEndian.Uint64([]byte(member[:timeBytes]))) //nolint:gosec // it was a Micros
+	inverted := like.Micros(binary.BigEndian.Uint64([]byte(member[:timeBytes])))
 	peer, kind, ok := strings.Cut(member[timeBytes:], "\x00")
 	return like.Entry{Peer: peer, Kind: kind, At: math.MaxInt64 - inverted}, ok
 }

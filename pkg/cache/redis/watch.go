@@ -79,7 +79,7 @@ func (w *watcher) check(ctx context.Context, s stance, masters census) (err erro
 }
 
 func (w *watcher) begin(ctx context.Context, none epoch, masters census) error {
-	next := epoch{ID: rand.Text()[:epochIDLength], Masters: masters.runIDs, Doubt: cache.Forever}
+	next := epoch{ID: rand.Text()[:epochIDLength], Masters: masters.runIDs, Doubt: cache.Forever, Began: time.Now(), Pause: none.Pause}
 	keys := w.belief.keysOf(next.ID)
 	if err := w.server.plantCanaries(ctx, keys); err != nil {
 		return err

@@ -147,7 +147,7 @@ local function prune(key, settled, limit)
   if not doubt or highest[1] > doubt then call('HSET', key, '#doubt', digits(highest[3])) end
 end
 
--- record SETTLED LIMIT N (FIELD VALUE)... Of two events in one log message, the later wins.
+-- record SETTLED LIMIT N (FIELD VALUE)...
 function steps.record(key, a)
   local after = a + 3 + 2 * tonumber(ARGV[a + 2])
   for i = a + 3, after - 1, 2 do
