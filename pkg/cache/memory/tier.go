@@ -32,9 +32,25 @@ type Tier struct {
 	// if nothing was put on its stripe since the ticket was taken.
 	clock   atomic.Uint64
 	locks   [locks]sync.Mutex
-	written [stripes]uint64
+	written [stripes]ticks
 
 	pending *pending
+}
+
+// ticks holds the two latest puts on a stripe, so that one put's rows do not shut each other out.
+type ticks struct{ latest, before uint64 }
+
+func (t *ticks) add(tick uint64) {
+	if tick != t.latest {
+		t.latest, t.before = max(t.latest, tick), max(t.before, min(t.latest, tick))
+	}
+}
+
+func (t *ticks) besides(tick uint64) uint64 {
+	if tick == t.latest {
+		return t.before
+	}
+	return t.latest
 }
 
 // New returns an empty tier. Writes up to the version lost were logged before it existed.
@@ -103,12 +119,12 @@ func (t *Tier) set(ticket cache.Ticket, row *like.Folded, tick uint64) {
 	stripe := maphash.Bytes(t.seed, key) % stripes
 	t.locks[stripe%locks].Lock()
 	defer t.locks[stripe%locks].Unlock()
-	store := t.written[stripe] <= ticket.Tick
+	store := t.written[stripe].besides(tick) <= ticket.Tick
 	if held := t.heads.Get(valueRoom[:0], key); len(held) > 0 {
 		revision, _ := binary.Uvarint(held) // a head starts with its revision
 		store = revision < row.Head.Revision
 	}
-	t.written[stripe] = max(t.written[stripe], tick)
+	t.written[stripe].add(tick)
 	if !store {
 		return
 	}
