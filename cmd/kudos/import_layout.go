@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -8,13 +9,13 @@ import (
 
 	"github.com/kudos-kv/kudos/pkg/client"
 	"github.com/kudos-kv/kudos/pkg/like"
+	"github.com/kudos-kv/kudos/pkg/migrate"
 	"github.com/kudos-kv/kudos/pkg/migrate/layout"
 	"github.com/kudos-kv/kudos/pkg/migrate/textfile"
 )
 
 // layoutFlags say what the columns of a file or table mean. Embed it.
 type layoutFlags struct {
-	Space    string `help:"The space of the likes, such as posts. Needed unless a column holds it."`
 	Columns  string `placeholder:"LIST" help:"What each column is, by position (user,item,-,at) or by name (user=uid,op=status), out of space, item, user, kind, op, at, and - for none."`
 	Timezone string `placeholder:"ZONE" help:"The zone of times that carry none: UTC, Asia/Shanghai, +08:00."`
 	TimeUnit string `enum:",s,ms,us,ns,excel,ymd" default:"" placeholder:"UNIT" help:"The unit of times that are numbers, where their size does not tell: s, ms, us, ns, excel or ymd."`
@@ -22,10 +23,10 @@ type layoutFlags struct {
 	OpMap    string `placeholder:"MAP" help:"The meaning of each value of the op column: 0=like,1=unlike."`
 }
 
-func (f layoutFlags) options(info client.Info) (o layout.Options, err error) {
-	o = layout.Options{Space: f.Space, TimeUnit: f.TimeUnit, Kinds: info.Kinds, Spaces: info.Spaces}
-	if f.Space != "" {
-		if err := like.CheckSpace(f.Space); err != nil {
+func (f layoutFlags) options(space string, info client.Info) (o layout.Options, err error) {
+	o = layout.Options{Space: space, TimeUnit: f.TimeUnit, Kinds: info.Kinds, Spaces: info.Spaces}
+	if space != "" {
+		if err := like.CheckSpace(space); err != nil {
 			return o, usagef("--space: %w", err)
 		}
 	}
@@ -73,9 +74,20 @@ func (f fileFlags) options(columns layout.Options) (o textfile.Options, err erro
 	return o, nil
 }
 
-// patienceFlag bounds the outage that a long job rides out. Embed it.
-type patienceFlag struct {
+// jobFlags are those of a long job against a server. Embed it.
+type jobFlags struct {
 	Patience time.Duration `default:"10m" help:"How long to keep trying while a server is away; 0 is for ever."`
+	connection
+}
+
+// job has no patience at first: a server that never answered is more likely a wrong address than an outage.
+func (f jobFlags) job(ctx context.Context, report migrate.Reporter) (migrate.Job, client.Info, error) {
+	kudos, err := f.client()
+	if err != nil {
+		return migrate.Job{}, client.Info{}, err
+	}
+	info, err := kudos.Info(ctx)
+	return migrate.Job{Kudos: kudos, Patience: f.Patience, Reporter: report}, info, err
 }
 
 // settled makes a wrong call of an error that another flag would settle.

@@ -13,6 +13,7 @@ import (
 	"github.com/kudos-kv/kudos/pkg/client"
 	"github.com/kudos-kv/kudos/pkg/like"
 	"github.com/kudos-kv/kudos/pkg/migrate/layout"
+	"github.com/kudos-kv/kudos/pkg/migrate/mysqltable"
 )
 
 // A Source is a file or a table of likes.
@@ -43,11 +44,14 @@ const (
 	noteEvery    = 10 * time.Second // for news that stays the same
 )
 
-// errBehind is a server that answers, but has yet to catch up with its log.
-var errBehind = errors.New("the server is behind with its writes")
+var (
+	errBehind = errors.New("the server is behind with its writes")
+	errGaveUp = errors.New("gave up")
+)
 
 func temporary(err error) bool {
-	return client.Temporary(err) || errors.Is(err, client.ErrTruncated) || errors.Is(err, errBehind)
+	return !errors.Is(err, errGaveUp) &&
+		(client.Temporary(err) || errors.Is(err, client.ErrTruncated) || errors.Is(err, errBehind) || mysqltable.Temporary(err))
 }
 
 // persist repeats attempt, which must be safe to repeat, while its error is one that passes.
@@ -66,7 +70,7 @@ func (j Job) persist(ctx context.Context, attempt func() error) error {
 			failingSince = time.Now()
 		}
 		if j.Patience > 0 && time.Since(failingSince) > j.Patience {
-			return fmt.Errorf("gave up after %s (--patience); it is safe to run again: %w", j.Patience, err)
+			return fmt.Errorf("%w after %s (--patience); it is safe to run again: %w", errGaveUp, j.Patience, err)
 		}
 		if time.Since(noted) > noteEvery {
 			noted = time.Now()
@@ -80,6 +84,15 @@ func (j Job) persist(ctx context.Context, attempt func() error) error {
 			return err
 		}
 	}
+}
+
+// fetch is persist for a call with a result.
+func fetch[T any](ctx context.Context, j Job, attempt func(context.Context) (T, error)) (result T, err error) {
+	err = j.persist(ctx, func() error {
+		result, err = attempt(ctx)
+		return err
+	})
+	return result, err
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -3,6 +3,7 @@ package migrate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/kudos-kv/kudos/pkg/client"
@@ -63,6 +64,16 @@ func (s *sender) add(ctx context.Context, row layout.Row) error {
 		s.launch(ctx)
 	}
 	return s.err
+}
+
+// sendRows is add and flush.
+func (s *sender) sendRows(ctx context.Context, rows []layout.Row) error {
+	for _, row := range rows {
+		if s.add(ctx, row) != nil {
+			break // flush returns that error
+		}
+	}
+	return s.flush(ctx)
 }
 
 // flush returns once every row so far has been sent, or every call has ended.
@@ -138,6 +149,9 @@ func (s *sender) withoutRefused(b batch, err error) (rest batch) {
 	}
 	for i, place := range b.places {
 		if cause, refused := causes[i]; refused {
+			if place.Source == "" {
+				place.Source = fmt.Sprintf("user %q, item %q", b.events[i].User, b.events[i].Item)
+			}
 			s.count.refuse(place, errors.New(cause))
 		} else {
 			rest.events, rest.places = append(rest.events, b.events[i]), append(rest.places, place)

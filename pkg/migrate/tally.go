@@ -40,6 +40,14 @@ func (c *counter) admit(row layout.Row) bool {
 	return false
 }
 
+// pass counts n rows that were read and accepted elsewhere.
+func (c *counter) pass(n int) {
+	c.mu.Lock()
+	c.tally.Read += int64(n)
+	c.mu.Unlock()
+	c.accept(n)
+}
+
 func (c *counter) accept(n int) {
 	c.mu.Lock()
 	c.tally.Accepted += int64(n)

@@ -94,18 +94,19 @@ func (l *Layout) field(fields []string, role Role) string {
 
 func (l *Layout) read(fields []string, row *Row) (err error) {
 	if err := l.checkPair(row.Pair); err != nil {
+		row.Pair = like.Pair{}
 		return err
 	}
-	liked := true
 	if l.Has(Op) {
-		if liked, err = l.Ops.likes(strings.TrimSpace(l.field(fields, Op))); err != nil {
+		liked, err := l.Ops.likes(strings.TrimSpace(l.field(fields, Op)))
+		if row.Off = !liked; err != nil {
 			return err
 		}
 	}
-	if row.Deleted = !liked && l.Ops.SoftDelete; row.Deleted {
+	if row.Deleted = row.Off && l.Ops.SoftDelete; row.Deleted {
 		return nil
 	}
-	if row.At, err = l.time(strings.TrimSpace(l.field(fields, At))); err != nil || !liked {
+	if row.At, err = l.time(strings.TrimSpace(l.field(fields, At))); err != nil || row.Off {
 		return err
 	}
 	row.Kind, err = l.kind(strings.TrimSpace(l.field(fields, Kind)))

@@ -26,8 +26,9 @@ func (l Like) Outranks(o Like) bool {
 type Row struct {
 	Like
 	Place   Place
+	Off     bool  // its op column says that it is no like
 	Deleted bool  // soft-deleted, and so to be left out
-	Refused error // why it cannot go in; Pair is still set if that much could be read
+	Refused error // why it cannot go in; Pair is set only if it is valid
 	Garbled bool  // refused without telling its fields apart, so it may hide any pair
 }
 
