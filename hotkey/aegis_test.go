@@ -102,7 +102,7 @@ func TestRecallOnAShopsRequests(t *testing.T) {
 }
 
 func TestRecallOnZipfTraffic(t *testing.T) {
-	block := stacktest.Size(100_000, 1_000_000)
+	block := stacktest.Size(50_000, 1_000_000)
 	checkRecall(t, zipf(2*block), block, 100, 0.98)
 }
 

@@ -148,14 +148,14 @@ func (d *Detector) fade() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	elapsed := time.Since(d.began)
-	if turns := elapsed / d.config.Window; turns > 0 {
-		for range min(turns, 2) {
+	if whole := elapsed.Truncate(d.config.Window); whole > 0 {
+		for range min(whole/d.config.Window, 2) {
 			for i := range d.buckets {
 				d.buckets[i].turn()
 			}
 		}
-		d.began = d.began.Add(turns * d.config.Window)
-		elapsed %= d.config.Window
+		d.began = d.began.Add(whole)
+		elapsed -= whole
 	}
 	d.weight.Store(uint32(fadeSteps - 1 - elapsed*fadeSteps/d.config.Window))
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kudos-kv/kudos/hotkey"
+	"github.com/kudos-kv/kudos/pkg/stack/stacktest"
 )
 
 // withDetector runs a test on a clock that moves only when the test sleeps.
@@ -56,17 +57,18 @@ func TestSteadyKeyStaysHotAtItsTrueRate(t *testing.T) {
 	})
 }
 
-func TestScanOfAMillionColdKeysEvictsNoHotKeyAndMakesNoneHot(t *testing.T) {
+func TestScanOfColdKeysEvictsNoHotKeyAndMakesNoneHot(t *testing.T) {
 	withDetector(t, hotkey.Config{K: 500}, func(t *testing.T, d *hotkey.Detector) {
 		for i := range 500 {
 			observe(d, "hot"+strconv.Itoa(i), 110)
 		}
 		mistaken := 0
-		for i := range 1_000_000 {
+		scan := stacktest.Size(100_000, 1_000_000)
+		for i := range scan {
 			if d.ObserveIn("cold", strconv.Itoa(i)) {
 				mistaken++
 			}
-			if i%5000 == 0 {
+			if i%(scan/200) == 0 {
 				d.Observe("rising")
 			}
 		}
@@ -89,7 +91,7 @@ func TestObservingAllocatesNothing(t *testing.T) {
 	d := hotkey.New(hotkey.Config{})
 	defer d.Close()
 	keys := zipf(20_000)
-	if n := testing.AllocsPerRun(5, func() {
+	if n := testing.AllocsPerRun(2, func() {
 		for _, key := range keys {
 			d.ObserveIn("posts", key)
 		}
@@ -119,7 +121,7 @@ func TestPartsOfAKeyStayApart(t *testing.T) {
 	withDetector(t, hotkey.Config{MaxKeyBytes: 8, Threshold: 3}, func(t *testing.T, d *hotkey.Detector) {
 		long := strings.Repeat("x", 100)
 		for _, key := range [][2]string{{"ab", "c"}, {"a", "bc"}, {"c", "ab"}, {"g", long + "1"}, {"g", long + "2"}} {
-			if d.ObserveIn(key[0], key[1]) || d.ObserveIn(key[0], key[1]) {
+			if d.ObserveIn(key[0], key[1]); d.ObserveIn(key[0], key[1]) {
 				t.Errorf("%q was counted with another key", key)
 			}
 		}

@@ -133,10 +133,10 @@ func alone(t *testing.T, test func(n node)) {
 	synctest.Test(t, func(t *testing.T) {
 		below := newSource()
 		tier, err := newAlone(Config{Source: below, Log: below, Metrics: metrics.New()})
-		defer tier.Close()
 		if err != nil {
 			t.Fatal(err)
 		}
+		defer tier.Close()
 		test(node{Tier: tier, T: t, below: below})
 	})
 }
