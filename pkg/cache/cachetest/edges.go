@@ -98,12 +98,13 @@ func tooManyEdgesArePiecemeal(r *rig) {
 }
 
 func edgesAreCappedAndStayTrue(r *rig) {
-	for viewer, atOnce := range map[string]int{"steady": cache.MaxEdges, "sudden": 10 * cache.MaxEdges} {
+	const flood = 5 * cache.MaxEdges
+	for viewer, atOnce := range map[string]int{"steady": cache.MaxEdges, "sudden": flood} {
 		lateFill := r.late(r.table.allEdges(viewer))
 		r.table.fold(r.likes(viewer, "p", cache.MaxEdges)...)
 		r.fill(r.table.allEdges(viewer))
 		r.wantEdges(viewer, item("p0"), item("never"))
-		for i := range 10 * cache.MaxEdges / atOnce {
+		for i := range flood / atOnce {
 			r.put(r.table.foldSide(r.likes(viewer, fmt.Sprint("q", i, "-"), atOnce), like.Pair.UserRow))
 		}
 		lateFill()

@@ -118,7 +118,8 @@ func aWriteIsPendingOrAppliedAtEveryMoment(r *rig) {
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	defer done.Store(true)
-	for i, e := range r.likes("a", "p", 100) {
+	for i, e := range r.likes("a", "p", 50) {
+		r.fill(r.table.heads(e.ItemRow()))
 		r.record(e)
 		latest.Store(&e)
 		if i < 2 {

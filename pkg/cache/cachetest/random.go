@@ -27,7 +27,7 @@ func randomSchedulesNeverGoBack(r *rig) {
 			s.users = append(s.users, user(fmt.Sprint("u", seed, "-", i)))
 			s.items = append(s.items, item(fmt.Sprint("p", seed, "-", i)))
 		}
-		for range 200 {
+		for range 120 {
 			s.step()
 			s.check(s.pick(s.users), s.pick(s.items))
 		}

@@ -39,6 +39,16 @@ func twoNodes(t *testing.T, query string) (d *deployment, r server, a, b node) {
 	return d, r, a, b
 }
 
+// retireBehind ends the epoch while a node cannot see the Board, and returns that node's ticket.
+func (d *deployment) retireBehind(n node) cache.Ticket {
+	ticket := n.Ticket()
+	n.line.cut.Store(true)
+	if err := redis.Retire(d.Context(), d.board); err != nil {
+		d.Fatal(err)
+	}
+	return ticket
+}
+
 func wantDown(t *testing.T, n node) {
 	t.Helper()
 	if view := n.view(); view.Heads[0].Known || view.Doubt != cache.Forever || n.Health() == nil {
@@ -232,11 +242,7 @@ func TestAFullRedisIsNotUsed(t *testing.T) {
 func TestAPutThatARenewalOvertookIsAppliedAgain(t *testing.T) {
 	t.Parallel()
 	d, _, a, b := twoNodes(t, patient(""))
-	ticket := a.Ticket()
-	a.line.cut.Store(true)
-	if err := redis.Retire(t.Context(), d.board); err != nil {
-		t.Fatal(err)
-	}
+	ticket := d.retireBehind(a)
 	if view := b.renewed(ticket); view.Heads[0].Known {
 		t.Fatalf("a retired epoch gave %+v", view)
 	}
@@ -257,11 +263,7 @@ func TestAPutThatARenewalOvertookIsAppliedAgain(t *testing.T) {
 func TestAnEventRecordedUnderAnEndedEpochEndsTheNewOneToo(t *testing.T) {
 	t.Parallel()
 	d, _, a, b := twoNodes(t, patient(""))
-	ticket := a.Ticket()
-	a.line.cut.Store(true)
-	if err := redis.Retire(t.Context(), d.board); err != nil {
-		t.Fatal(err)
-	}
+	ticket := d.retireBehind(a)
 	b.renewed(ticket)
 	e, ticket := d.like("a"), b.Ticket()
 	a.record(e)

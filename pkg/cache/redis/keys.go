@@ -23,6 +23,8 @@ const (
 	ttlJitter = 30 * time.Minute
 )
 
+const headFamily = "h:"
+
 // A keyspace names the keys of one epoch. They fall into shards: sets of keys that one command may
 // use together. A single server is one shard. In a cluster a shard is a hash tag, which comes
 // before any id, so braces in an id mean nothing. All keys of a row are in one shard.
@@ -56,7 +58,12 @@ func (k keyspace) shard(row like.Row) int {
 // canary is written once, before the epoch is announced. A shard without it has lost its data.
 func (k keyspace) canary(shard int) string { return k.prefixes[shard] + "canary" }
 
-func (k keyspace) head(row like.Row) string { return k.key(row, "h:", row.Space) }
+func (k keyspace) head(row like.Row) string { return k.key(row, headFamily, row.Space) }
+
+// headIn is head without garbage.
+func (k keyspace) headIn(w *words, row like.Row) *string {
+	return w.join(k.prefixes[k.shard(row)], headFamily, row.Space, ":", row.ID)
+}
 
 func (k keyspace) edges(user string) string { return k.key(like.Row{ID: user}, "e:", "") }
 

@@ -117,9 +117,20 @@ func (s server) await(t testing.TB, want string, args ...any) {
 
 // sentinel watches a master as "main".
 func (s *site) sentinel(master server) (sentinel server, url string) {
-	sentinel = s.server(stacktest.Sentinel(s,
-		fmt.Sprintf("sentinel monitor main 127.0.0.1 %d 1", master.Port), "sentinel auth-pass main "+password,
-		"sentinel down-after-milliseconds main 60000", "requirepass "+password))
+	lines := []string{
+		fmt.Sprintf("sentinel monitor main 127.0.0.1 %d 1", master.Port), "sentinel auth-pass main " + password,
+		"sentinel down-after-milliseconds main 60000", "requirepass " + password,
+	}
+	tlsPort := must(stack.FreePort())
+	if s.tls != nil {
+		lines = append(lines, fmt.Sprint("tls-port ", tlsPort), "tls-auth-clients no", "tls-replication yes",
+			"tls-cert-file "+s.certFile, "tls-key-file "+s.keyFile, "tls-ca-cert-file "+s.certFile)
+	}
+	r := stacktest.Sentinel(s, lines...)
+	if s.tls != nil {
+		r.Addr = fmt.Sprint("127.0.0.1:", tlsPort)
+	}
+	sentinel = s.server(r)
 	return sentinel, s.url("+sentinel", sentinel.Addr+"/main?sentinel_password="+escapedPassword)
 }
 

@@ -27,9 +27,9 @@ func TestSingleServerKeepsThePromises(t *testing.T) {
 
 func TestSentinelKeepsThePromises(t *testing.T) {
 	t.Parallel()
-	s := plainSite(t)
+	s := tlsSite(t)
 	_, url := s.sentinel(s.single())
-	runSuite(t, strings.Replace(url, "/main", "/main/3", 1), "")
+	runSuite(t, strings.Replace(url, "/main", "/main/3", 1), s.certFile)
 }
 
 func TestClusterKeepsThePromises(t *testing.T) {

@@ -17,14 +17,15 @@ import (
 // shows that the event was not flushed away.
 type trip struct {
 	keys    keyspace
+	words   *words
 	reads   []*read
 	replies []replies // by read
 
 	shards map[int]*shardGet
 	places map[like.Row]int // in heads
 	heads  []cache.Head
-	wanted []int // the place of each row of each read, in order
-	raw    []string
+	raw    []string // the heads as they came
+	wanted []int    // the place of each row of each read, in order
 }
 
 type replies struct {
@@ -40,12 +41,12 @@ type shardGet struct {
 }
 
 func newTrip(keys keyspace, reads []*read) *trip {
-	rows := 0
+	rows, edges := 0, 0
 	for _, r := range reads {
-		rows += max(len(r.lookup.Rows), 1)
+		rows, edges = rows+max(len(r.lookup.Rows), 1), edges+len(r.lookup.Edges)
 	}
 	t := &trip{
-		keys: keys, reads: reads, replies: make([]replies, len(reads)),
+		keys: keys, words: newWords(rows + edges), reads: reads, replies: make([]replies, len(reads)),
 		shards: map[int]*shardGet{}, places: make(map[like.Row]int, rows), wanted: make([]int, 0, rows),
 	}
 	for i, r := range reads {
@@ -69,7 +70,7 @@ func (t *trip) want(row like.Row) {
 		place = len(t.places)
 		t.places[row] = place
 		get := t.shardOf(row)
-		get.args, get.places = append(get.args, t.keys.head(row)), append(get.places, place)
+		get.args, get.places = append(get.args, t.keys.headIn(t.words, row)), append(get.places, place)
 	}
 	t.wanted = append(t.wanted, place)
 }
@@ -116,7 +117,7 @@ func (t *trip) askViewers(ctx context.Context, pipe goredis.Pipeliner) {
 		t.replies[i].pending = pipe.HGetAll(ctx, t.keys.pending(q.Viewer))
 		args := append(make([]any, 0, 3+len(q.Edges)), "hmget", t.keys.edges(q.Viewer), coverField)
 		for _, item := range q.Edges {
-			args = append(args, pairField(item.Space, item.ID))
+			args = append(args, pairFieldIn(t.words, item))
 		}
 		t.replies[i].edges = askStrings(ctx, pipe, args)
 	}

@@ -47,6 +47,9 @@ func cutNumber(value string) (n uint64, rest string, ok bool) {
 
 func pairField(space, item string) string { return space + ":" + item }
 
+// pairFieldIn is pairField without garbage.
+func pairFieldIn(w *words, item like.Row) *string { return w.join(item.Space, ":", item.ID) }
+
 func encodeHead(h like.Head) []byte {
 	guard := strconv.AppendUint(make([]byte, 0, 48), h.Revision, 10)
 	return like.AppendHead(append(guard, ':'), h)
