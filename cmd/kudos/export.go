@@ -113,7 +113,7 @@ func (c *exportCommand) mirrorToTable(ctx context.Context, job migrate.Job, info
 	if err != nil {
 		return migrate.Tally{}, err
 	}
-	state, err := migrate.OpenState(c.State, "the export to "+tables.Name())
+	state, err := migrate.OpenState(c.State, fmt.Sprintf("the export to %s with counts %q", tables.Name(), c.Counts))
 	if err != nil {
 		return migrate.Tally{}, err
 	}

@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/kudos-kv/kudos/pkg/client"
@@ -14,13 +16,25 @@ import (
 	"github.com/kudos-kv/kudos/pkg/migrate/textfile"
 )
 
+// dashed is a flag's value that may begin with a dash, as "-,user,item" and "-05:00" do.
+type dashed string
+
+func (d *dashed) Decode(ctx *kong.DecodeContext) error {
+	token := ctx.Scan.Pop()
+	if token.IsEOL() || strings.HasPrefix(token.String(), "--") {
+		return errors.New("expected a value")
+	}
+	*d = dashed(token.String())
+	return nil
+}
+
 // layoutFlags say what the columns of a file or table mean. Embed it.
 type layoutFlags struct {
-	Columns  string `placeholder:"LIST" help:"What each column is, by position (user,item,-,at) or by name (user=uid,op=status), out of space, item, user, kind, op, at, and - for none."`
-	Timezone string `placeholder:"ZONE" help:"The zone of times that carry none: UTC, Asia/Shanghai, +08:00."`
+	Columns  dashed `placeholder:"LIST" help:"What each column is, by position (user,item,-,at) or by name (user=uid,op=status), out of space, item, user, kind, op, at, and - for none."`
+	Timezone dashed `placeholder:"ZONE" help:"The zone of times that carry none: UTC, Asia/Shanghai, +08:00."`
 	TimeUnit string `enum:",s,ms,us,ns,excel,ymd" default:"" placeholder:"UNIT" help:"The unit of times that are numbers, where their size does not tell: s, ms, us, ns, excel or ymd."`
-	KindMap  string `placeholder:"MAP" help:"Kinds for the values of the kind column: 1=up,-1=down."`
-	OpMap    string `placeholder:"MAP" help:"The meaning of each value of the op column: 0=like,1=unlike."`
+	KindMap  dashed `placeholder:"MAP" help:"Kinds for the values of the kind column: 1=up,-1=down."`
+	OpMap    dashed `placeholder:"MAP" help:"The meaning of each value of the op column: 0=like,1=unlike."`
 }
 
 func (f layoutFlags) options(space string, info client.Info) (o layout.Options, err error) {
@@ -30,16 +44,16 @@ func (f layoutFlags) options(space string, info client.Info) (o layout.Options, 
 			return o, usagef("--space: %w", err)
 		}
 	}
-	if o.Columns, err = layout.ParseColumns(f.Columns); err != nil {
+	if o.Columns, err = layout.ParseColumns(string(f.Columns)); err != nil {
 		return o, usagef("--columns: %w", err)
 	}
-	if o.Zone, err = layout.ParseZone(f.Timezone); err != nil {
+	if o.Zone, err = layout.ParseZone(string(f.Timezone)); err != nil {
 		return o, usagef("--timezone: %w", err)
 	}
-	if o.KindMap, err = layout.ParseMap(f.KindMap); err != nil {
+	if o.KindMap, err = layout.ParseMap(string(f.KindMap)); err != nil {
 		return o, usagef("--kind-map: %w", err)
 	}
-	if o.OpMap, err = layout.ParseMap(f.OpMap); err == nil {
+	if o.OpMap, err = layout.ParseMap(string(f.OpMap)); err == nil {
 		err = layout.CheckOpMap(o.OpMap)
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"sync"
 	"time"
@@ -17,6 +18,8 @@ type progress struct {
 	bar   *progressbar.ProgressBar
 	done  int
 	shown time.Time
+	note  string
+	noted time.Time
 }
 
 // start begins to show progress towards a number of rows, which is 0 if it is not known.
@@ -46,10 +49,14 @@ func (p *progress) stop() {
 func (p *progress) Notef(format string, args ...any) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.bar != nil {
+	note := fmt.Sprintf(format, args...)
+	if note == p.note && time.Since(p.noted) < progressLineEvery/2 {
+		return // every call in flight tells of the same outage
+	}
+	if p.note, p.noted = note, time.Now(); p.bar != nil {
 		_ = p.bar.Clear()
 	}
-	notef(format, args...)
+	notef("%s", note)
 }
 
 func (p *progress) Advance(n int) {

@@ -11,15 +11,18 @@ import (
 	"github.com/kudos-kv/kudos/pkg/migrate/layout"
 )
 
-// feedWait is how long one call waits for a change, and so how soon "no lag" shows.
-const feedWait = time.Second
+// How long one call waits for a change, and so how soon "no lag" shows.
+const (
+	feedWait    = time.Second
+	catchUpWait = 50 * time.Millisecond // the application's writes are being held
+)
 
 // A Target is where a copy of Kudos is kept.
 type Target interface {
 	// copy fills the target, and returns the cursor of the change feed from before it began.
 	copy(ctx context.Context, from Job, space string, count *counter) (cursor string, err error)
-	// begin readies a filled target for changes.
-	begin(ctx context.Context) error
+	// begin readies a filled target for changes. One that is resumed has been readied before.
+	begin(ctx context.Context, resumed bool) error
 	// write sets distinct pairs, and returns once that is durable.
 	write(ctx context.Context, likes []layout.Like, count *counter) error
 }
@@ -48,11 +51,12 @@ func (j Job) fill(ctx context.Context, target Target, space string, state *State
 		state.Cursor, err = fetch(ctx, j, func(ctx context.Context) (string, error) { return target.copy(ctx, j, space, count) })
 	}
 	if err == nil {
-		err = j.persist(ctx, func() error { return target.begin(ctx) })
+		err = j.persist(ctx, func() error { return target.begin(ctx, state.Filled) })
 	}
 	if err != nil {
 		return err
 	}
+	state.Filled = true
 	return state.save()
 }
 
@@ -66,8 +70,16 @@ type mirror struct {
 }
 
 func (m *mirror) follow(ctx context.Context, until Follow) error {
+	wait := feedWait
+	if until == UntilCaughtUp {
+		wait = catchUpWait
+	}
 	for {
-		caughtUp, err := m.step(ctx)
+		idle, err := m.step(ctx, wait)
+		caughtUp := false
+		if idle {
+			caughtUp, err = m.checkLag(ctx)
+		}
 		if caughtUp && until == UntilCaughtUp || ctx.Err() != nil && until == UntilStopped {
 			return nil
 		}
@@ -77,24 +89,14 @@ func (m *mirror) follow(ctx context.Context, until Follow) error {
 	}
 }
 
-// step handles one page. It has caught up if the server had nothing left to apply, and the feed
-// then had nothing new.
-func (m *mirror) step(ctx context.Context) (caughtUp bool, err error) {
-	status, err := fetch(ctx, m.job, m.job.Kudos.Status)
-	if err != nil {
-		return false, err
-	}
+// step handles one page of the feed, and reports whether the feed had ended.
+func (m *mirror) step(ctx context.Context, wait time.Duration) (idle bool, err error) {
 	page, err := fetch(ctx, m.job, func(ctx context.Context) (client.ChangePage, error) {
-		return m.job.Kudos.ChangesPage(ctx, client.ChangesQuery{Cursor: m.state.Cursor, Space: m.space, Limit: client.MaxEvents, Wait: feedWait})
+		return m.job.Kudos.ChangesPage(ctx, client.ChangesQuery{Cursor: m.state.Cursor, Space: m.space, Limit: client.MaxEvents, Wait: wait})
 	})
-	if err != nil {
-		return false, err
+	if err != nil || page.Next == m.state.Cursor && len(page.Changes) == 0 {
+		return err == nil, err
 	}
-	if page.Next == m.state.Cursor && len(page.Changes) == 0 {
-		m.noteIdle(status)
-		return status.Settled(), nil
-	}
-	m.lag.note(false, fmt.Sprintf("Copying changes; %d so far", m.count.total().Accepted))
 	likes, err := m.job.current(ctx, distinctPairs(page.Changes))
 	if err == nil {
 		err = m.target.write(ctx, likes, m.count)
@@ -102,17 +104,26 @@ func (m *mirror) step(ctx context.Context) (caughtUp bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	m.lag.note(false, fmt.Sprintf("Copying changes; %d so far", m.count.total().Accepted))
 	m.state.Cursor = page.Next
 	return false, m.state.save()
 }
 
-func (m *mirror) noteIdle(status client.Status) {
-	if status.Settled() {
-		m.lag.note(true, "No lag, at cursor "+m.state.Cursor)
-	} else {
+// checkLag has caught up if the server has nothing left to apply, and the feed then has nothing new.
+func (m *mirror) checkLag(ctx context.Context) (caughtUp bool, err error) {
+	status, err := fetch(ctx, m.job, m.job.Kudos.Status)
+	if err != nil {
+		return false, err
+	}
+	if !status.Settled() {
 		m.lag.note(false, fmt.Sprintf("Waiting for the server: backlog %d, retrying %d, failed %d, erasing %d",
 			status.Backlog, status.Retrying, status.Failed, status.Erasing))
+		return false, nil
 	}
+	if caughtUp, err = m.step(ctx, 0); caughtUp {
+		m.lag.note(true, "No lag, at cursor "+m.state.Cursor)
+	}
+	return caughtUp, err
 }
 
 func distinctPairs(changes []client.Change) (pairs []like.Pair) {

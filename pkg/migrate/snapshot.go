@@ -118,7 +118,7 @@ func (j Job) snapshot(ctx context.Context, tables *mysqltable.Tables, state *Sta
 	if state.Snapshot.Table > 0 || state.Snapshot.After != nil {
 		j.Notef("Resuming the snapshot from %s", state.path)
 	}
-	history, saved := j.newSender(client.History, count), time.Now()
+	history, saved := j.newSender(client.History, count), time.Time{}
 	source := tableSource{job: j, tables: tables, cursor: state.Snapshot, passed: func(cursor mysqltable.Cursor) error {
 		if !cursor.Done && (state.path == "" || time.Since(saved) < saveSnapshotEvery) {
 			return nil

@@ -23,6 +23,7 @@ type State struct {
 	Binlog   mysqltable.Position `json:"binlog,omitzero"`
 	Snapshot mysqltable.Cursor   `json:"snapshot,omitzero"`
 	Cursor   string              `json:"cursor,omitempty"` // of the change feed
+	Filled   bool                `json:"filled,omitempty"` // the target is as Cursor says, counts included
 }
 
 // OpenState reads the file at path, if there is one, and keeps other processes off it until Close.

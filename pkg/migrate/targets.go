@@ -21,7 +21,7 @@ func (t kudosTarget) copy(ctx context.Context, from Job, space string, count *co
 	return cursor, cmp.Or(history.flush(ctx), err)
 }
 
-func (kudosTarget) begin(context.Context) error { return nil }
+func (kudosTarget) begin(context.Context, bool) error { return nil }
 
 func (t kudosTarget) write(ctx context.Context, likes []layout.Like, count *counter) error {
 	rows := make([]layout.Row, len(likes))
@@ -77,7 +77,9 @@ func (t tableTarget) copy(ctx context.Context, from Job, space string, count *co
 	return c.cursor, nil
 }
 
-func (t tableTarget) begin(ctx context.Context) error { return t.writer.Recount(ctx) }
+func (t tableTarget) begin(ctx context.Context, resumed bool) error {
+	return t.writer.KeepCounts(ctx, !resumed)
+}
 
 func (t tableTarget) write(ctx context.Context, likes []layout.Like, count *counter) error {
 	if len(likes) == 0 {

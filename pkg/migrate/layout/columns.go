@@ -92,7 +92,7 @@ func (c Columns) assign(header []string) ([]Role, error) {
 		}
 		role, usual := roleIn(usualNames, name)
 		if maybe, weighty := weightyRole(name); weighty && !slices.Contains(c.roles, maybe) {
-			return nil, Unclearf("column %q may change what a row means; pass --columns %q to use it, or --columns=%q to leave it out",
+			return nil, Unclearf("column %q may change what a row means; pass --columns %q to use it, or --columns %q to leave it out",
 				name, maybe.String()+"="+name, "-="+name)
 		}
 		if slices.Contains(c.roles, role) {

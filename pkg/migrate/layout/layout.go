@@ -56,7 +56,7 @@ func (l *Layout) checkComplete() error {
 	// Times would be lost without a word if their column merely had a name that we do not know.
 	for i, name := range l.header {
 		if l.roles[i] == ignored && soundsLikeTime(name) && !l.options.Columns.mentions(name) {
-			return Unclearf("column %q may be the time of the like; pass --columns %q to use it, or --columns=%q to leave it out",
+			return Unclearf("column %q may be the time of the like; pass --columns %q to use it, or --columns %q to leave it out",
 				name, "at="+name, "-="+name)
 		}
 	}
@@ -77,7 +77,7 @@ func (l *Layout) SetZone(zone *time.Location) { l.clock.zone = zone }
 
 // Read turns one field for each column into a row. An empty field is a missing value.
 func (l *Layout) Read(fields []string) (row Row) {
-	row.Pair = like.Pair{Space: strings.ToLower(l.field(fields, Space)), Item: l.field(fields, Item), User: l.field(fields, User)}
+	row.Pair = like.Pair{Space: strings.ToLower(strings.TrimSpace(l.field(fields, Space))), Item: l.field(fields, Item), User: l.field(fields, User)}
 	if row.Space == "" {
 		row.Space = l.options.Space
 	}
@@ -118,7 +118,7 @@ func (l *Layout) checkPair(p like.Pair) error {
 		return err
 	}
 	if l.options.Space != "" && p.Space != l.options.Space {
-		return Unclearf("the row is in space %q, not %q; leave out --space to keep each row's own, or pass --columns=%q",
+		return Unclearf("the row is in space %q, not %q; leave out --space to keep each row's own, or pass --columns %q",
 			p.Space, l.options.Space, "-="+l.header[l.index[Space]])
 	}
 	return l.options.checkSpace(p.Space)

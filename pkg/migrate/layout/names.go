@@ -28,9 +28,10 @@ func (r Role) String() string { return roleNames[r] }
 // usualNames are the folded names that give a column its role without --columns.
 var usualNames = map[Role][]string{
 	Space: {"space"},
-	Item: append(withIDs("item post movie article comment video photo image product tweet note blog story topic thread "+
-		"message track song book answer question review content object target entity likeable likable votable subject"),
-		"pid", "statusid"),
+	// A bare "comment" or "note" is more often text than an id.
+	Item: append(withIDs("item post movie article video photo product tweet blog story track song book target"),
+		strings.Fields("commentid imageid noteid topicid threadid messageid answerid questionid reviewid contentid objectid "+
+			"entityid likeableid likableid votableid subjectid statusid pid")...),
 	User: append(withIDs("user liker member account customer voter actor profile"), "uid", "username", "likedby"),
 	Kind: {"kind", "reaction", "reactiontype", "emoji"},
 	Op:   {"op"},

@@ -16,7 +16,7 @@ import (
 type counts struct {
 	name        string
 	item, count *column
-	exact       bool // since a recount; before one, there is nothing worth adding to
+	kept        bool // false during a copy, which ends with a recount
 }
 
 var countsPattern = regexp.MustCompile(`^(.+?)\s*\(\s*(.+?)\s*,\s*(.+?)\s*\)$`)
@@ -58,7 +58,7 @@ func onlyCount(columns []*column, item *column) *column {
 }
 
 func (c *counts) add(ctx context.Context, tx querier, deltas map[string]int) error {
-	if c == nil || !c.exact {
+	if c == nil || !c.kept {
 		return nil
 	}
 	name, item, count := quote(c.name), quote(c.item.name), quote(c.count.name)
@@ -104,6 +104,5 @@ func (c *counts) recount(ctx context.Context, tx querier, likes *table) error {
 			return fmt.Errorf("recounting %s: %w", quote(c.name), err)
 		}
 	}
-	c.exact = true
 	return nil
 }

@@ -193,9 +193,13 @@ func (w *Writer) verify(ctx context.Context, tx querier, p plan) error {
 	return err
 }
 
-// Recount makes the counts table agree with the like table. From then on Write keeps it so.
-func (w *Writer) Recount(ctx context.Context) error {
+// KeepCounts makes Write keep the counts table from now on. Unless that agrees with the like table
+// already, it needs a recount.
+func (w *Writer) KeepCounts(ctx context.Context, recount bool) error {
 	if w.counts == nil {
+		return nil
+	}
+	if w.counts.kept = true; !recount {
 		return nil
 	}
 	return inTransaction(ctx, w.db, sql.LevelDefault, func(tx querier) error { return w.counts.recount(ctx, tx, w.table) })

@@ -84,10 +84,14 @@ func (d *delimited) record(first line) (err error) {
 	if len(taken) == 0 {
 		return err
 	}
-	brokenLine := func(role layout.Role) bool { return strings.Contains(d.fields[d.layout.Index(role)], "\n") }
-	if err != nil || d.fitFields() != nil || brokenLine(layout.Item) || brokenLine(layout.User) {
+	if err != nil || d.fitFields() != nil {
 		d.lines.unread(taken)
 		return errOpenQuote
+	}
+	for _, role := range []layout.Role{layout.Item, layout.User} {
+		if strings.Contains(d.fields[d.layout.Index(role)], "\n") {
+			return fmt.Errorf("%s has a line break, in quotes that end on line %d", role, taken[len(taken)-1].number)
+		}
 	}
 	return nil
 }
