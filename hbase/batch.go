@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// A server works through one call on one thread, and syncs its log for each swap in turn. So a
-	// large operation goes as calls side by side, which share syncs. Weights count columns.
+	// A server works through one call on one thread, so a large operation goes as calls side by
+	// side. Weights count columns.
 	callsPerServer = 12 // of one operation, which leaves some of maxCalls to others
 	rowWeight      = 16
 	maxCallWeight  = 4096
@@ -24,7 +24,7 @@ const (
 )
 
 // minCallWeight is the least that is worth a call of its own.
-var minCallWeight = [lanes]int{reading: 1024, swapping: 128}
+var minCallWeight = [lanes]int{reading: 1024, swapping: 512}
 
 // A task is one row of an operation.
 type task struct {
@@ -121,6 +121,17 @@ func cut(tasks []*task, minWeight int) (batches [][]*task) {
 		}
 	}
 	return batches
+}
+
+// byRegion cuts a batch where its region changes.
+func byRegion(batch []*task) (regions [][]*task) {
+	start := 0
+	for i, t := range batch {
+		if i == len(batch)-1 || t.route != batch[i+1].route {
+			regions, start = append(regions, batch[start:i+1]), i+1
+		}
+	}
+	return regions
 }
 
 func (t *task) weight() int { return rowWeight + min(t.columns, maxCallWeight) }

@@ -17,7 +17,7 @@ import (
 
 const (
 	loadWriters = 2
-	loadRows    = 40 // for each writer
+	loadRows    = 200 // for each writer: enough to go jointly
 	patience    = 3 * time.Minute
 )
 
@@ -188,7 +188,7 @@ func knownDown(t *testing.T, s *Store) bool {
 func TestFrozenHBaseIsNoticedAndHeals(t *testing.T) {
 	_, h := openTable(t)
 	config := configFor(t, h)
-	config.Timeout = 3 * time.Second
+	config.Timeout = 5 * time.Second
 	s, idle := openWith(t, config), openWith(t, config)
 	l := startLoad(t, s)
 

@@ -9,7 +9,6 @@ import (
 	"sort"
 
 	"github.com/tsuna/gohbase/pb"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/kudos-kv/kudos/hbase/rpc"
@@ -87,7 +86,7 @@ func getSpan(span store.Span) *pb.Get {
 		limit++ // the revision comes first
 	} else {
 		bounds = appendBytes(bounds, minColumn, []byte(max(span.From, firstName)))
-		bounds = protowire.AppendVarint(protowire.AppendTag(bounds, minInclusive, protowire.VarintType), 1)
+		bounds = appendTrue(bounds, minInclusive)
 	}
 	if span.To != "" {
 		bounds = appendBytes(bounds, maxColumn, []byte(max(span.To, firstName)))
@@ -97,10 +96,6 @@ func getSpan(span store.Span) *pb.Get {
 		get.Filter = &pb.Filter{Name: proto.String("org.apache.hadoop.hbase.filter.ColumnRangeFilter"), SerializedFilter: bounds}
 	}
 	return get
-}
-
-func appendBytes(message []byte, field protowire.Number, value []byte) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(message, field, protowire.BytesType), value)
 }
 
 // A result answers a Get.
@@ -128,20 +123,17 @@ func (s *Store) get(ctx context.Context, tasks []task, build func(index int) *pb
 	found := make([][]rpc.Cell, len(tasks))
 	s.run(ctx, reading, tasks, func(ctx context.Context, server *server, batch []*task) error {
 		var request pb.MultiRequest
-		var byRegion [][]*task
-		for i, t := range batch {
-			if i == 0 || t.route != batch[i-1].route {
-				request.RegionAction = append(request.RegionAction, &pb.RegionAction{Region: t.route.Specifier})
-				byRegion = append(byRegion, nil)
+		regions := byRegion(batch)
+		for _, region := range regions {
+			gets := make([]*pb.Action, len(region))
+			for i, t := range region {
+				gets[i] = &pb.Action{Index: proto.Uint32(uint32(i)), Get: build(t.index)}
 			}
-			last := len(byRegion) - 1
-			action := &pb.Action{Index: proto.Uint32(uint32(len(byRegion[last]))), Get: build(t.index)}
-			request.RegionAction[last].Action = append(request.RegionAction[last].Action, action)
-			byRegion[last] = append(byRegion[last], t)
+			request.RegionAction = append(request.RegionAction, &pb.RegionAction{Region: region[0].route.Specifier, Action: gets})
 		}
 		replies, cells, err := server.multi(ctx, reading, &request)
 		for i := 0; i < len(replies) && err == nil; i++ {
-			cells, err = takeResults(replies[i], cells, byRegion[i], found)
+			cells, err = takeResults(replies[i], cells, regions[i], found)
 		}
 		return err
 	})

@@ -42,6 +42,8 @@ type server struct {
 type link struct {
 	conn *rpc.Conn
 	err  error
+
+	joint atomic.Pointer[bool] // whether the server can swap jointly; nil until it has been asked
 }
 
 func newServer(r *router, addr string) *server {

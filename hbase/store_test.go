@@ -136,22 +136,59 @@ func TestRejectedRowFailsAlone(t *testing.T) {
 	bigWithDelete := put("c-private", 0, "name", strings.Repeat("v", 200))
 	bigWithDelete.Columns = append(bigWithDelete.Columns, store.Column{Name: "gone"})
 
-	outcomes := s.Swap(t.Context(), []store.Change{put("a", 0, "n", "1"), big, bigWithDelete, put("d", 0, "n", "1"), {}})
-	if !outcomes[0].Won || !outcomes[3].Won {
-		t.Fatalf("its neighbours gave %+v", outcomes)
+	changes := []store.Change{big, bigWithDelete, {}}
+	for i := range 100 {
+		changes = append(changes, put(fmt.Sprintf("%c%d", 'a'+i%4, i), 0, "n", "1"))
 	}
-	for _, outcome := range outcomes[1:3] {
+
+	outcomes := s.Swap(t.Context(), changes)
+	for _, outcome := range outcomes[3:] {
+		if !outcome.Won {
+			t.Fatalf("a neighbour gave %+v", outcome)
+		}
+	}
+	for _, outcome := range outcomes[:2] {
 		wantError(t, outcome.Err, false, "exceeds limit of 200 bytes")
 		if cause := outcome.Err.Error(); len(cause) > 200 || strings.Contains(cause, "private") {
 			t.Errorf("the cause is long or names the row: %s", cause)
 		}
 	}
-	wantError(t, outcomes[4].Err, false, "row key")
+	wantError(t, outcomes[2].Err, false, "row key")
 
 	must(t, h.RejectCellsOver(t.Context(), h.Table, 0))
 	mustSwap(t, s, big, bigWithDelete)
+}
+
+func TestJointSwapIsOnlyAShortCut(t *testing.T) {
+	s, h := openTable(t)
+	changes := func(revision uint64) (changes []store.Change) {
+		for i := range 200 {
+			changes = append(changes, put(fmt.Sprint("row", i), revision, "n", "1"))
+		}
+		return changes
+	}
+	usesJoint := func(s *Store) bool {
+		can := s.router.routes.Load().find("row").server.link.Load().joint.Load()
+		return can != nil && *can
+	}
+	mustSwap(t, s, changes(0)...)
+	if !usesJoint(s) {
+		t.Error("a new table does not take joint swaps")
+	}
+
 	must(t, h.SetReadOnly(t.Context(), h.Table, true))
-	wantError(t, s.Swap(t.Context(), []store.Change{put("a", 1, "n", "2")})[0].Err, false, "read only")
+	for _, outcome := range s.Swap(t.Context(), changes(1)) {
+		wantError(t, outcome.Err, false, "read only")
+	}
+
+	// Writable again, but without the coprocessor.
+	must(t, h.Alter(t.Context(), h.Table, func(schema *pb.TableSchema) { schema.Attributes = nil }))
+	mustSwap(t, s, changes(1)...)
+	later := openWith(t, configFor(t, h))
+	mustSwap(t, later, changes(2)...)
+	if usesJoint(later) {
+		t.Error("a table without the coprocessor takes joint swaps")
+	}
 }
 
 func TestDeletesHoldAcrossFiles(t *testing.T) {

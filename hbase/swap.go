@@ -18,33 +18,64 @@ const (
 	processedField protowire.Number = 3 // of RegionActionResult
 )
 
-// Swap implements store.Store. Each row is an atomic, conditional action of its own.
+// Swap implements store.Store. Rows of one region go jointly if they can, and singly if not.
 func (s *Store) Swap(ctx context.Context, changes []store.Change) []store.Outcome {
 	tasks := make([]task, len(changes))
 	for i, change := range changes {
 		tasks[i] = task{index: i, key: change.Key, columns: len(change.Columns)}
 	}
-	outcomes := make([]store.Outcome, len(changes))
-	s.run(ctx, swapping, tasks, func(ctx context.Context, server *server, batch []*task) (err error) {
-		request := &pb.MultiRequest{RegionAction: make([]*pb.RegionAction, len(batch))}
-		for i, t := range batch {
-			if request.RegionAction[i], err = s.swapAction(t.route.Specifier, changes[t.index]); err != nil {
-				return err
-			}
+	w := swap{Store: s, changes: changes, outcomes: make([]store.Outcome, len(changes))}
+	s.run(ctx, swapping, tasks, func(ctx context.Context, server *server, batch []*task) error {
+		var rest []*task
+		for _, region := range byRegion(batch) {
+			rest = append(rest, w.jointly(ctx, server, region)...)
 		}
-		replies, _, err := server.multi(ctx, swapping, request)
-		for i, reply := range replies {
-			outcomes[batch[i].index].Won, batch[i].err = won(reply)
+		if err := w.singly(ctx, server, rest); err != nil {
+			failAll(rest, err)
 		}
-		return err
+		return nil
 	})
 	for i, t := range tasks {
-		outcomes[i].Err = t.err
+		w.outcomes[i].Err = t.err
 	}
-	return outcomes
+	return w.outcomes
 }
 
-func (s *Store) swapAction(region *pb.RegionSpecifier, change store.Change) (*pb.RegionAction, error) {
+// A swap is one call of Swap.
+type swap struct {
+	*Store
+	changes  []store.Change
+	outcomes []store.Outcome
+}
+
+// singly makes one call, in which each row is an atomic, conditional action of its own.
+func (w swap) singly(ctx context.Context, server *server, tasks []*task) error {
+	if len(tasks) == 0 {
+		return nil
+	}
+	request := &pb.MultiRequest{RegionAction: make([]*pb.RegionAction, len(tasks))}
+	for i, t := range tasks {
+		change := w.changes[t.index]
+		action := &pb.RegionAction{Region: t.route.Specifier, Atomic: proto.Bool(true)}
+		for j, mutation := range w.mutations(change) {
+			action.Action = append(action.Action, &pb.Action{Index: proto.Uint32(uint32(j)), Mutation: mutation})
+		}
+		condition, err := appendMessage(nil, w.conditionField, atRevision(change))
+		if err != nil {
+			return err
+		}
+		action.ProtoReflect().SetUnknown(condition)
+		request.RegionAction[i] = action
+	}
+	replies, _, err := server.multi(ctx, swapping, request)
+	for i, reply := range replies {
+		w.outcomes[tasks[i].index].Won, tasks[i].err = won(reply)
+	}
+	return err
+}
+
+// mutations returns a change's put and, if it has any, its deletes.
+func (s *Store) mutations(change store.Change) []*pb.MutationProto {
 	type cell = pb.MutationProto_ColumnValue_QualifierValue
 	row, next := []byte(change.Key), change.Revision+1
 	puts := append(make([]*cell, 0, 1+len(change.Columns)), &cell{Qualifier: revisionName, Value: revisionValue(next)})
@@ -57,33 +88,25 @@ func (s *Store) swapAction(region *pb.RegionSpecifier, change store.Change) (*pb
 			puts = append(puts, &cell{Qualifier: []byte(column.Name), Value: column.Value})
 		}
 	}
-
-	action := &pb.RegionAction{Region: region, Atomic: proto.Bool(true)}
-	mutate := func(kind pb.MutationProto_MutationType, cells []*cell) {
-		action.Action = append(action.Action, &pb.Action{
-			Index: proto.Uint32(uint32(len(action.Action))),
-			Mutation: &pb.MutationProto{
-				Row: row, MutateType: &kind, Timestamp: &next, Durability: &s.durability,
-				ColumnValue: []*pb.MutationProto_ColumnValue{{Family: family, QualifierValue: cells}},
-			},
-		})
+	mutation := func(kind pb.MutationProto_MutationType, cells []*cell) *pb.MutationProto {
+		return &pb.MutationProto{
+			Row: row, MutateType: &kind, Timestamp: &next, Durability: &s.durability,
+			ColumnValue: []*pb.MutationProto_ColumnValue{{Family: family, QualifierValue: cells}},
+		}
 	}
-	mutate(pb.MutationProto_PUT, puts)
-	if len(deletes) > 0 { // a delete of no columns would take them all
-		mutate(pb.MutationProto_DELETE, deletes)
+	if len(deletes) == 0 { // a delete of no columns would take them all
+		return []*pb.MutationProto{mutation(pb.MutationProto_PUT, puts)}
 	}
-	condition, err := proto.Marshal(atRevision(row, change.Revision))
-	action.ProtoReflect().SetUnknown(appendBytes(nil, s.conditionField, condition))
-	return action, err
+	return []*pb.MutationProto{mutation(pb.MutationProto_PUT, puts), mutation(pb.MutationProto_DELETE, deletes)}
 }
 
-func atRevision(row []byte, revision uint64) *pb.Condition {
+func atRevision(change store.Change) *pb.Condition {
 	const comparableField, valueField = 1, 1 // BinaryComparator.comparable.value
 	return &pb.Condition{
-		Row: row, Family: family, Qualifier: revisionName, CompareType: pb.CompareType_EQUAL.Enum(),
+		Row: []byte(change.Key), Family: family, Qualifier: revisionName, CompareType: pb.CompareType_EQUAL.Enum(),
 		Comparator: &pb.Comparator{
 			Name:                 proto.String("org.apache.hadoop.hbase.filter.BinaryComparator"),
-			SerializedComparator: appendBytes(nil, comparableField, appendBytes(nil, valueField, revisionValue(revision))),
+			SerializedComparator: appendBytes(nil, comparableField, appendBytes(nil, valueField, revisionValue(change.Revision))),
 		},
 	}
 }
@@ -107,15 +130,8 @@ func won(reply *pb.RegionActionResult) (bool, error) {
 			return false, err
 		}
 	}
-	for fields := reply.ProtoReflect().GetUnknown(); len(fields) > 0; {
-		field, kind, size := protowire.ConsumeField(fields)
-		if size < 0 {
-			return false, rpc.ErrMalformed
-		}
-		if field == processedField && kind == protowire.VarintType {
-			return fields[size-1] == 1, nil
-		}
-		fields = fields[size:]
+	if processed, found := boolField(reply.ProtoReflect().GetUnknown(), processedField); found {
+		return processed, nil
 	}
 	return false, errNoCondition
 }

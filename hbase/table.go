@@ -22,6 +22,8 @@ var (
 	revisionName = []byte{0}
 )
 
+const unreachableRevision = 1 << 62
+
 // awaitWarnAfter keeps Open quiet about the moments that a new table takes to come online.
 const awaitWarnAfter = 3 * time.Second
 
@@ -65,7 +67,8 @@ func newSchema(table string) *pb.TableSchema {
 		return &pb.BytesBytesPair{First: []byte(name), Second: []byte(value)}
 	}
 	return &pb.TableSchema{
-		TableName: rpc.TableName(table),
+		TableName:  rpc.TableName(table),
+		Attributes: []*pb.BytesBytesPair{pair("coprocessor$1", jointCoprocessor)},
 		ColumnFamilies: []*pb.ColumnFamilySchema{{Name: family, Attributes: []*pb.BytesBytesPair{
 			pair("VERSIONS", "1"),
 			// Most reads name a few columns of a row, and most of those are absent.
@@ -117,7 +120,7 @@ func attribute(pairs []*pb.BytesBytesPair, name string) string {
 
 // proveCondition swaps at a revision that no row has. A sound HBase writes nothing.
 func (s *Store) proveCondition(ctx context.Context) error {
-	outcome := s.Swap(ctx, []store.Change{{Key: "\x00probe", Revision: 1 << 62}})[0]
+	outcome := s.Swap(ctx, []store.Change{{Key: "\x00probe", Revision: unreachableRevision}})[0]
 	if outcome.Won {
 		return errNoCondition
 	}

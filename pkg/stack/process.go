@@ -25,7 +25,7 @@ const (
 	pollInterval = 20 * time.Millisecond
 	tailBytes    = 4 << 10 // of a log, in an error
 
-	// PIDFile, in a server's folder, holds its process id while it runs.
+	// PIDFile is in a server's folder, and holds its process id while it runs.
 	PIDFile = "process.pid"
 )
 

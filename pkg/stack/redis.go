@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// PortArg, in an argument of StartRedis, stands for the server's port. For TLS only, pass
+// PortArg stands for the server's port in an argument of StartRedis. For TLS only, pass
 // "--port", "0", "--tls-port", PortArg.
 const PortArg = "{port}"
 

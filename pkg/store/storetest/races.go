@@ -13,7 +13,7 @@ import (
 
 // racingSwaps names the rows in many orders, so a store that locks them as they come deadlocks.
 func racingSwaps(s *subject) {
-	const rounds, racers, rows = 10, 16, 8
+	const rounds, racers, rows = 10, 16, 24
 	for round := range uint64(rounds) {
 		var mu sync.Mutex
 		var winners []store.Change
