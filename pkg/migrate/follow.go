@@ -70,13 +70,16 @@ func (f *follower) checkLag(ctx context.Context) (caughtUp bool, err error) {
 	}
 	f.checked = time.Now()
 	at := f.state.Binlog
+	if end.Before(at) {
+		return false, fmt.Errorf("%w: the binlog has been reset, and ends at %s, before %s", mysqltable.ErrChanged, end, at)
+	}
 	if !at.Before(end) {
 		f.lag.note(true, "No lag, at "+at.String())
 		return true, nil
 	}
 	behind := "Lag"
 	if !f.written.IsZero() {
-		behind += " of about " + max(time.Since(f.written).Truncate(time.Second), 0).String()
+		behind += " of up to " + max(time.Since(f.written)+time.Second, time.Second).Truncate(time.Second).String()
 	}
 	f.lag.note(false, fmt.Sprintf("%s: at %s, and the binlog ends at %s", behind, at, end))
 	return false, nil

@@ -101,6 +101,10 @@ func TestFollowing(t *testing.T) {
 		w.expect("kudos diff"+on("purged")+"--repair", 0, "1 extra")
 		w.equal(w.likes("purged"), "2 1 like 0")
 
+		w.expect("kudos import"+on("purged")+"--catch-up --state reset", 0)
+		w.sql("RESET MASTER")
+		w.expect("kudos import"+on("purged")+"--catch-up --state reset", 1, "reset")
+
 		w.sql("SET GLOBAL binlog_format = MIXED")
 		defer w.sql("SET GLOBAL binlog_format = ROW")
 		w.expect("kudos import"+on("purged")+"--follow", 1, "binlog_format is MIXED")
