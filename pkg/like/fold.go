@@ -81,18 +81,21 @@ func (h *Head) Fold(row Row, old Edge, e Event) Edge {
 	}
 	next := e.Edge
 	if decides {
-		next = decide(old, e)
+		next = decide(old, e, h.Fence)
 	}
 	h.Tally(row, e.Space, old, -1)
 	h.Tally(row, e.Space, next, +1)
 	return next
 }
 
-func decide(old Edge, e Event) Edge {
+func decide(old Edge, e Event, fence uint64) Edge {
 	next := Edge{Kind: e.Kind, Version: e.Version, Changed: old.Changed}
+	if old.Version == 0 { // the audit may have dropped an edge whose last change is still to be published
+		next.Changed = fence
+	}
 	switch {
 	case !next.Liked():
-	case old.Liked() && !e.Timed:
+	case old.Liked() && !e.Timed && old.Version >= fence: // an erased like hands on nothing
 		next.At = old.At
 	default:
 		next.At = e.At
