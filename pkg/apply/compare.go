@@ -5,18 +5,13 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/kudos-kv/kudos/pkg/cache"
 	"github.com/kudos-kv/kudos/pkg/like"
 	"github.com/kudos-kv/kudos/pkg/rows"
 )
 
-const (
-	auditBatch = 512 // heads or pairs that are compared together
-	// sweepLag covers a sweep's or an import's page that is between its rows, which no log sequence does.
-	sweepLag = 250 * time.Millisecond
-)
+const auditBatch = 512 // heads or pairs that are compared together
 
 // A doubt is a difference that may only be a write on its way. It is a finding if it is still
 // there once everything that was logged has been applied.
@@ -33,6 +28,8 @@ type sides struct {
 }
 
 func (s sides) fence() uint64 { return max(s.userHead.Fence, s.itemHead.Fence) }
+
+func (s sides) erasing() bool { return s.userHead.Erasing() || s.itemHead.Erasing() }
 
 func (s sides) agree() bool {
 	return s.user == s.item && (s.user == like.Edge{} || s.user.Version >= s.fence())
@@ -100,11 +97,14 @@ func (in *inspection) sidesOf(ctx context.Context, pairs []like.Pair) ([]sides, 
 	return all, nil
 }
 
+// settleDoubts counts the sweeps first. No log sequence covers a sweep's page that is between its
+// steps, and no wait is sure to outlast one.
 func (in *inspection) settleDoubts(ctx context.Context) error {
-	if _, err := in.Settle(ctx); err != nil {
+	sweeps, err := in.Sweeps(ctx)
+	if err != nil {
 		return err
 	}
-	if err := rest(ctx, sweepLag); err != nil {
+	if _, err := in.Settle(ctx); err != nil {
 		return err
 	}
 	var heads []like.Folded
@@ -119,11 +119,11 @@ func (in *inspection) settleDoubts(ctx context.Context) error {
 			pairs, before[d.sides.Pair] = append(pairs, d.sides.Pair), *d.sides
 		}
 	}
-	return errors.Join(in.judgeHeads(ctx, heads), in.judgePairs(ctx, pairs, before))
+	return errors.Join(in.judgeHeads(ctx, heads, sweeps > 0), in.judgePairs(ctx, pairs, before))
 }
 
 // judgeHeads reads the cache before the store, so a cached head may be behind but never ahead.
-func (in *inspection) judgeHeads(ctx context.Context, before []like.Folded) error {
+func (in *inspection) judgeHeads(ctx context.Context, before []like.Folded, sweeping bool) error {
 	for part := range slices.Chunk(before, auditBatch) {
 		q, jobs := cache.Lookup{Rows: make([]like.Row, len(part))}, make([]rows.Job, len(part))
 		for i, row := range part {
@@ -138,6 +138,10 @@ func (in *inspection) judgeHeads(ctx context.Context, before []like.Folded) erro
 			}
 			trailing := cached.Revision >= part[i].Head.Revision && cached.Revision < stored.From
 			if !cached.Known || trailing || cached.Equal(stored.Head) {
+				continue
+			}
+			if sweeping && cached.Revision < stored.From {
+				in.tally.Skipped++
 				continue
 			}
 			if in.found("the cached head differs from the row", stored.Row.Pair("", "")); in.dryRun {
@@ -172,10 +176,10 @@ func (in *inspection) judgePairs(ctx context.Context, pairs []like.Pair, before 
 		switch was := before[s.Pair]; {
 		case s.agree():
 			continue
-		case s.user != was.user || s.item != was.item || s.userHead.Erasing() || s.itemHead.Erasing():
+		case s.user != was.user || s.item != was.item || s.erasing() || was.erasing():
 			in.tally.Skipped++
 			continue
-		case erased(s.user, s.userHead.Fence) && erased(s.item, s.userHead.Fence):
+		case erased(s.user, s.fence()) && erased(s.item, s.fence()):
 			// Half dropped, which no reader can see. Made whole, it is dropped by the next audit.
 		case s.user == s.item:
 			findings++

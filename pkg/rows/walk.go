@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -87,7 +88,7 @@ func (t *Table) Walk(ctx context.Context, row like.Row, part Part, visit func(Pa
 func (t *Table) walk(ctx context.Context, page Page, part Part, visit func(Page) error) error {
 	for head := page.Head; ; page.Head = head {
 		if page.Err != nil {
-			return fmt.Errorf("read a row: %w", page.Err)
+			return fmt.Errorf("read the row of %s %q: %w", cmp.Or(page.Row.Space, "user"), page.Row.ID, page.Err)
 		}
 		if err := visit(page); err != nil || page.Next == "" {
 			return err
