@@ -1,6 +1,11 @@
 package main
 
-import "github.com/kudos-kv/kudos/pkg/client"
+import (
+	"errors"
+	"syscall"
+
+	"github.com/kudos-kv/kudos/pkg/client"
+)
 
 // connection holds the flags of every command that calls a server. Embed it.
 type connection struct {
@@ -14,4 +19,15 @@ func (c connection) client(options ...client.Option) (*client.Client, error) {
 		return nil, usageError{err}
 	}
 	return kudos, nil
+}
+
+// advice adds the command line's part to an error of the client.
+func advice(err error) string {
+	switch {
+	case errors.Is(err, client.ErrUnavailable) && errors.Is(err, syscall.ECONNREFUSED):
+		return "; start the server with kudos serve, or give its address with --server"
+	case errors.Is(err, client.ErrUnauthorized):
+		return "; give a key with --key or KUDOS_KEY"
+	}
+	return ""
 }

@@ -39,6 +39,8 @@ type commands struct {
 	Audit    auditCommand    `cmd:"" help:"Recount every row, and repair what differs."`
 	Erase    eraseCommand    `cmd:"" help:"Erase every like of a user or an item."`
 	Import   importCommand   `cmd:"" help:"Load likes from a file or a MySQL table, and follow its binlog."`
+	Diff     diffCommand     `cmd:"" help:"Compare a file or a MySQL table with Kudos, and repair what differs."`
+	Export   exportCommand   `cmd:"" help:"Write likes out, or keep a MySQL table or another Kudos current."`
 	Backup   backupCommand   `cmd:"" help:"Write a backup while the server runs."`
 	Restore  restoreCommand  `cmd:"" help:"Restore a backup into an empty store."`
 	Keys     keysCommand     `cmd:"" help:"Add, list and remove API keys."`

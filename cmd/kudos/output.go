@@ -8,9 +8,12 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/kudos-kv/kudos/pkg/like"
 )
 
 // output holds the flag of every command that prints a result. Embed it.
@@ -83,4 +86,24 @@ func escapeUnsafe(text string, escape func(char string) string) string {
 func unsafeRune(r rune) bool {
 	const joiner = '\u200d' // part of many emoji
 	return r == utf8.RuneError || !unicode.IsGraphic(r) && r != joiner
+}
+
+// notef writes a line of progress or advice to stderr.
+func notef(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, printable(fmt.Sprintf(format, args...)))
+}
+
+// when returns text if the condition holds.
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+func shownTime(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.UTC().Format(like.TimeLayout)
 }

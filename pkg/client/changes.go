@@ -29,7 +29,7 @@ type Change struct {
 	At      time.Time `json:"at,omitzero"`
 	Version uint64    `json:"version"`
 	// Cursor is where to resume once this change is handled. It misses nothing, and may repeat
-	// part of a page. Only [Client.Changes] sets it.
+	// part of a page.
 	Cursor string `json:"cursor,omitempty"`
 }
 
@@ -64,7 +64,14 @@ func (c *Client) ChangesPage(ctx context.Context, q ChangesQuery) (ChangePage, e
 		r.hold = q.Wait
 		r.query.Set("wait", q.Wait.String())
 	}
-	return fetch[ChangePage](ctx, c, r)
+	page, err := fetch[ChangePage](ctx, c, r)
+	for i := range page.Changes {
+		page.Changes[i].Cursor = q.Cursor
+	}
+	if last := len(page.Changes) - 1; last >= 0 {
+		page.Changes[last].Cursor = page.Next
+	}
+	return page, err
 }
 
 // ChangePages walks the feed by pages, empty ones too: save each Next after handling its page.
@@ -101,26 +108,18 @@ func (q ChangesQuery) poll() ChangesQuery {
 	return q
 }
 
-// Changes is [Client.ChangePages] one change at a time, each with its [Change.Cursor].
+// Changes is [Client.ChangePages] one change at a time.
 func (c *Client) Changes(ctx context.Context, q ChangesQuery) iter.Seq2[Change, error] {
 	return func(yield func(Change, error) bool) {
-		before := q.Cursor
 		for page, err := range c.ChangePages(ctx, q) {
-			if err != nil {
-				if !yield(Change{}, err) {
-					return
-				}
-				continue
+			if err != nil && !yield(Change{}, err) {
+				return
 			}
-			for i, change := range page.Changes {
-				if change.Cursor = before; i == len(page.Changes)-1 {
-					change.Cursor = page.Next
-				}
+			for _, change := range page.Changes {
 				if !yield(change, nil) {
 					return
 				}
 			}
-			before = page.Next
 		}
 	}
 }
