@@ -46,13 +46,13 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C does not wait
-	if err := run(ctx, o); err != nil && ctx.Err() == nil {
+	if err := run(ctx, o, os.Stdout); err != nil && ctx.Err() == nil {
 		fmt.Fprintln(os.Stderr, "local:", err)
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context, o options) (err error) {
+func run(ctx context.Context, o options, out io.Writer) (err error) {
 	if o.prepare {
 		return prepare(ctx)
 	}
@@ -90,7 +90,7 @@ func run(ctx context.Context, o options) (err error) {
 		}
 		nodes = append(nodes, node)
 	}
-	if err := describe(os.Stdout, backends, nodes); err != nil {
+	if err := describe(out, backends, nodes); err != nil {
 		return err
 	}
 	<-ctx.Done()

@@ -14,6 +14,8 @@ import (
 	"github.com/kudos-kv/kudos/pkg/stack/stacktest"
 )
 
+const briefly = 2 * time.Second
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -22,11 +24,11 @@ func must(t *testing.T, err error) {
 }
 
 // play goes through each of the faults once, or through all if none is named.
-func play(t *testing.T, stackName, binary string, faults ...string) []Finding {
+func play(t *testing.T, stackName, binary string, freeze time.Duration, faults ...string) []Finding {
 	t.Helper()
 	o := Options{
 		Options: rig.Options{Stack: stackName, Kudos: binary, Dir: t.TempDir()},
-		Faults:  faults, Rate: 100, Freeze: stacktest.Size(2*time.Second, time.Minute),
+		Faults:  faults, Rate: 100, Freeze: freeze,
 	}
 	if o.Full() {
 		stacktest.Need(t, "java", "apt-get install openjdk-17-jre-headless")
@@ -38,7 +40,7 @@ func play(t *testing.T, stackName, binary string, faults ...string) []Finding {
 }
 
 func TestTheEmbeddedServerKeepsItsPromisesThroughFaults(t *testing.T) {
-	if found := play(t, "embedded", stacktest.Binary(t)); len(found) > 0 {
+	if found := play(t, "embedded", stacktest.Binary(t), briefly); len(found) > 0 {
 		t.Error(found[0])
 	}
 }
@@ -47,7 +49,7 @@ func TestTheFullStackKeepsItsPromisesThroughFaults(t *testing.T) {
 	faults := stacktest.Size([]string{
 		"kill-hbase", "freeze-hbase", "split-region", "kill-redis", "freeze-redis", "flush-redis", "rewind-redis", "kill-nats", "kill-node",
 	}, nil)
-	if found := play(t, "full", stacktest.Binary(t), faults...); len(found) > 0 {
+	if found := play(t, "full", stacktest.Binary(t), stacktest.Size(briefly, time.Minute), faults...); len(found) > 0 {
 		t.Error(found[0])
 	}
 }
@@ -87,7 +89,7 @@ var sabotages = []sabotage{
 func TestBrokenBuildsAreCaught(t *testing.T) {
 	for _, s := range stacktest.Size(sabotages[:1], sabotages) {
 		t.Run(s.name, func(t *testing.T) {
-			found := play(t, s.stack, s.build(t), s.fault, s.fault, s.fault)
+			found := play(t, s.stack, s.build(t), briefly, s.fault, s.fault, s.fault)
 			if !slices.ContainsFunc(found, func(f Finding) bool { return f.Promise == s.breaks }) {
 				t.Errorf("the run should have found that it is untrue that %s", s.breaks)
 			}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	checkLimit  = 30 * time.Second // the search is exponential at worst; versions keep it near linear
+	checkLimit  = 10 * time.Second // the search is exponential at worst
 	evidenceOps = 10               // writes shown with a violation
 )
 
@@ -25,6 +25,7 @@ type Violation struct {
 // another node acknowledged less than grace before.
 func Check(ops []Op, grace time.Duration) *Violation {
 	ops = slices.SortedFunc(slices.Values(ops), func(a, b Op) int { return cmp.Compare(a.Return, b.Return) })
+	ops = slices.CompactFunc(ops, func(a, b Op) bool { a.Via = b.Via; return a == b }) // parts of one answer that agree
 	verdict := func(last int) porcupine.CheckResult {
 		return porcupine.CheckOperationsTimeout(register, operations(ops, last, grace), checkLimit)
 	}
@@ -53,6 +54,11 @@ func operations(ops []Op, last int, grace time.Duration) []porcupine.Operation {
 		in := step{Op: op}
 		if op.Outcome == Unknown || op.Outcome == Read && in.meet(ops, grace) {
 			continue
+		}
+		if op.Outcome == Read && in.doubts == [Values]int{} {
+			// It can only have shown what was acknowledged when it began. Left at their length, the
+			// reads that an outage holds up would overlap, and each would double the search.
+			in.Return = in.Call
 		}
 		ordered = append(ordered, porcupine.Operation{Input: in, Call: int64(in.Call), Return: int64(in.Return)})
 	}

@@ -40,3 +40,14 @@ func TestOnlyHistoriesThatBreakAPromiseAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestReadsHeldUpByAnOutageDoNotSwampTheSearch(t *testing.T) {
+	ops := []Op{{Outcome: Acknowledged, Value: Only(1), Version: 1, Call: 0, Return: 1}}
+	for n := range time.Duration(200) {
+		ops = append(ops, Op{Value: Only(1), Call: 10 + n, Return: 1000 + n})
+	}
+	wrong := Op{Value: None, Call: 2000, Return: 2001}
+	if v := Check(append(ops, wrong), 0); v == nil || v.Undecided || v.Culprit != wrong {
+		t.Errorf("the check says %+v", v)
+	}
+}
