@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kudos-kv/kudos/pkg/api/apitest"
 	"github.com/kudos-kv/kudos/pkg/client"
-	"github.com/kudos-kv/kudos/pkg/stack/stacktest"
 )
 
 func numberedRows(from, to int) string {
@@ -30,18 +30,15 @@ func (w *world) count(space, item string) int64 {
 
 func TestRealRatingsGiveTheKnownAnswersAtOnceAgainAndAfterARestart(t *testing.T) {
 	t.Parallel()
-	source := stacktest.Shared(t, "data/movietweetings-100k-ratings.dat") + " --space movies --delimiter :: --columns user,item,-,at"
+	source := strings.Join(apitest.Ratings(t), " ")
 	w := newWorld(t)
-	check := func() {
-		w.equal([]string{fmt.Sprint(w.count("movies", "0770828"), w.count("movies", "1300854"), w.count("movies", "1408101"))}, "1812 1775 1266")
-	}
 	for range 2 {
 		w.expect("kudos import "+source, 0, "100000 read, 100000 accepted, 0 refused")
-		check()
+		apitest.CheckRatings(t, w.kudos)
 	}
 	w.must(w.server.Stop())
 	w.must(w.server.Restart(t.Context()))
-	check()
+	apitest.CheckRatings(t, w.kudos)
 	w.expect("kudos diff "+source, 0, "100000 rows compared: 0 missing, 0 extra")
 }
 

@@ -3,6 +3,7 @@ package layout
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -16,6 +17,8 @@ var (
 		"0000-00-00 00:00:00.000000", "1970-01-01 00:00:00", "1970-01-01 00:00:00.000", "1970-01-01 00:00:00.000000",
 		"0001-01-01t00:00:00z",
 	}
+	// missingWords are how other programs write a soft-delete column that is not set.
+	missingWords = strings.Fields("null nil none nan nat na n/a #n/a <na> -")
 )
 
 // Ops says what the values of an op column mean. Values are in lower case, and "" is a missing one.
@@ -60,8 +63,14 @@ func (o Ops) likes(value string) (bool, error) {
 	if slices.Contains(o.Like, value) {
 		return true, nil
 	}
-	if o.SoftDelete || slices.Contains(o.Unlike, value) {
+	if slices.Contains(o.Unlike, value) {
 		return false, nil
+	}
+	if n, err := strconv.ParseFloat(value, 64); err == nil && n == float64(int32(n)) && strconv.Itoa(int(n)) != value {
+		return o.likes(strconv.Itoa(int(n))) // a column with gaps comes out of a data frame as 0.0 and 1.0
+	}
+	if o.SoftDelete {
+		return slices.Contains(missingWords, value), nil
 	}
 	return false, fmt.Errorf("op %.40q is neither a like nor an unlike; list every value in --op-map, as in 1=like,2=unlike,NULL=unlike", value)
 }
