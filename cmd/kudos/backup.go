@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
@@ -32,7 +33,7 @@ func (c *backupCommand) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	file, err := renameio.NewPendingFile(c.File, renameio.WithPermissions(0o600), renameio.WithTempDir(filepath.Dir(c.File)))
+	file, err := c.create()
 	if err != nil {
 		return err
 	}
@@ -52,10 +53,22 @@ func (c *backupCommand) Run(ctx context.Context) (err error) {
 	return c.describe("Backed up", contents)
 }
 
+// create refuses now what the final rename would fail on, or would replace though it is no file.
+func (c *backupCommand) create() (*renameio.PendingFile, error) {
+	if info, err := os.Stat(c.File); c.File == "" || c.File == "-" || err == nil && !info.Mode().IsRegular() {
+		return nil, usagef("a backup needs the name of an ordinary file, such as likes.backup, not %q", c.File)
+	}
+	file, err := renameio.NewPendingFile(c.File, renameio.WithPermissions(0o600), renameio.WithTempDir(filepath.Dir(c.File)))
+	if failure, ok := errors.AsType[*os.PathError](err); ok {
+		err = fmt.Errorf("cannot write %s: %w", c.File, failure.Err) // its path is the temporary one
+	}
+	return file, err
+}
+
 func (o output) describe(done string, c backup.Contents) error {
 	return o.print(c, func(w io.Writer) {
-		row(w, fmt.Sprintf("%s %d likes, %d unlikes, %d erasures and %d parked events, as of %s.",
-			done, c.Likes, c.Unlikes, c.Erasures, c.Parked, shownTime(c.CreatedAt)))
+		row(w, fmt.Sprintf("%s %s, %s, %s and %s, as of %s.", done, counted(c.Likes, "like"), counted(c.Unlikes, "unlike"),
+			counted(c.Erasures, "erasure"), counted(c.Parked, "parked event"), shownTime(c.CreatedAt)))
 		row(w, "The source's change feed goes on from the cursor "+c.ChangesCursor)
 	})
 }

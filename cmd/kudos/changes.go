@@ -9,16 +9,16 @@ import (
 )
 
 type changesCommand struct {
-	Cursor string `help:"Where to start: a saved cursor, or now. The default is the oldest change kept."`
+	Cursor string `placeholder:"CURSOR" help:"Where to start: a saved cursor, or now. The default is the oldest change kept."`
 	Follow bool   `help:"Wait for more at the end, also through outages, until interrupted."`
-	Space  string `help:"Only changes in this space."`
+	Space  string `placeholder:"SPACE" help:"Only changes in this space."`
 	connection
 	output // accepted as everywhere; the feed is always JSON
 }
 
 func (*changesCommand) Help() string {
 	return `Prints JSON Lines. Changes may repeat or come out of order: for each pair, keep the highest version.
-To resume, pass the cursor of the last line that you handled.
+To resume, pass the last cursor among the lines that you handled; it may repeat some, and misses none.
 
 Examples:
 

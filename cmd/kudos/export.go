@@ -13,13 +13,13 @@ import (
 )
 
 type exportCommand struct {
-	Space  string `help:"Only this space."`
-	User   string `help:"Only this user's likes."`
+	Space  string `placeholder:"SPACE" help:"Only this space."`
+	User   string `placeholder:"USER" help:"Only this user's likes."`
 	Format string `enum:"jsonl,csv" default:"jsonl" help:"What to write to standard output: jsonl or csv."`
 
 	To     string `placeholder:"URL" help:"Copy to a table at mysql://user@host:port/db, or to another Kudos at http://host:port."`
 	ToKey  string `placeholder:"KEY" help:"API key of the other Kudos."`
-	Cursor string `group:"Following" help:"Skip the copy and follow from this cursor, which kudos backup prints."`
+	Cursor string `placeholder:"CURSOR" group:"Following" help:"Skip the copy and follow from this cursor, which kudos backup prints."`
 	followFlags
 
 	tableFlag

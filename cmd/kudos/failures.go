@@ -10,9 +10,9 @@ import (
 )
 
 type failuresCommand struct {
-	Space string `help:"Only failures with an event in this space."`
-	Item  string `help:"Only failures with an event of this item."`
-	User  string `help:"Only failures with an event of this user."`
+	Space string `placeholder:"SPACE" help:"Only failures with an event in this space."`
+	Item  string `placeholder:"ITEM" help:"Only failures with an event of this item."`
+	User  string `placeholder:"USER" help:"Only failures with an event of this user."`
 	connection
 	output
 
@@ -48,7 +48,7 @@ func (s failureSelection) report(out output, verb string, n int) error {
 
 type failuresListCommand struct {
 	Limit  int    `placeholder:"N" help:"Failures in a page."`
-	Cursor string `help:"Go on from an earlier page."`
+	Cursor string `placeholder:"CURSOR" help:"Go on from an earlier page."`
 	Events bool   `help:"Show each failure's events too. JSON always has them."`
 }
 
@@ -95,17 +95,23 @@ func (c *failuresReplayCommand) Run(ctx context.Context, parent *failuresCommand
 	if err != nil {
 		return err
 	}
-	return c.report(parent.output, "replayed", n)
+	if err := c.report(parent.output, "replayed", n); err != nil {
+		return err
+	}
+	if named := len(slices.Compact(slices.Sorted(slices.Values(c.IDs)))); n < named {
+		return fmt.Errorf("only %d of the %d ids matched a failure; see kudos failures list", n, named)
+	}
+	return nil
 }
 
 type failuresDropCommand struct {
 	failureSelection
-	All bool `env:"-" help:"Drop every failure."`
+	All bool `env:"-" help:"Drop every failure that --space, --item and --user leave."`
 }
 
 func (c *failuresDropCommand) Run(ctx context.Context, parent *failuresCommand) error {
-	if selected := len(c.IDs) > 0 || parent.filter() != (client.FailureFilter{}); selected == c.All {
-		return usagef("dropping loses acknowledged writes, so say which: either ids, --space, --item or --user, or else --all")
+	if named := len(c.IDs) > 0; named == c.All { // a filter alone is not enough, since it may come from a variable
+		return usagef("dropping loses acknowledged writes, so either give ids, or pass --all, which --space, --item and --user narrow")
 	}
 	kudos, err := parent.client()
 	if err != nil {

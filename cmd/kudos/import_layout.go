@@ -67,7 +67,7 @@ func (f layoutFlags) options(space string, info client.Info) (o layout.Options, 
 
 // fileFlags say how a file is written. Embed it.
 type fileFlags struct {
-	Format    string `group:"Files" enum:",csv,mysql,jsonl" default:"" env:"KUDOS_SOURCE_FORMAT" help:"csv, mysql (the output of mysql --batch) or jsonl. Found in the file by default."`
+	Format    string `group:"Files" enum:",csv,mysql,jsonl" default:"" env:"KUDOS_SOURCE_FORMAT" placeholder:"FORMAT" help:"csv, mysql (the output of mysql --batch) or jsonl. Found in the file by default."`
 	Delimiter string `group:"Files" placeholder:"TEXT" help:"What separates fields, such as ';', '::' or tab. Found in the file by default."`
 	Header    string `group:"Files" enum:",yes,no" default:"" placeholder:"yes|no" help:"Whether the first line is a header, with --columns by position."`
 	DateOrder string `group:"Files" enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"Whether 03/04/2024 has the day or the month first."`

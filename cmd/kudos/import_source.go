@@ -47,7 +47,7 @@ func (f tableFlag) openTables(ctx context.Context, url string, options layout.Op
 // sourceFlags name the file or the tables that a command reads. Embed it.
 type sourceFlags struct {
 	Source string `arg:"" help:"A file, - for standard input, or mysql://user@host:port/db."`
-	Space  string `help:"The space of the likes, such as posts. Needed unless a column holds it."`
+	Space  string `placeholder:"SPACE" help:"The space of the likes, such as posts. Needed unless a column holds it."`
 	layoutFlags
 	fileFlags
 	tableFlag

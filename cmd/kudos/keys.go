@@ -13,7 +13,7 @@ type keysCommand struct {
 	output
 
 	Add    keysAddCommand    `cmd:"" help:"Make a key and print it, once. The file holds only its hash."`
-	List   keysListCommand   `cmd:"" help:"List the names and rights of the keys."`
+	List   keysListCommand   `cmd:"" default:"withargs" help:"List the names and rights of the keys. This is the default."`
 	Remove keysRemoveCommand `cmd:"" help:"Revoke a key."`
 }
 

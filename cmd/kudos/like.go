@@ -22,7 +22,7 @@ type pairWrite struct {
 }
 
 type likeCommand struct {
-	Kind string `help:"The kind of reaction, if not the server's first."`
+	Kind string `placeholder:"KIND" help:"The kind of reaction, if not the server's first."`
 	pairWrite
 }
 

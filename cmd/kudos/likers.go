@@ -15,9 +15,9 @@ const fullListPage = 1000
 type listing struct {
 	Limit  int       `placeholder:"N" help:"Likes in a page, at most 1000. The default is 50."`
 	All    bool      `help:"Print every page, not only the first."`
-	Cursor string    `help:"Go on from an earlier page."`
-	Since  time.Time `placeholder:"TIME" help:"Only likes at or after this RFC 3339 time."`
-	Until  time.Time `placeholder:"TIME" help:"Only likes before this RFC 3339 time."`
+	Cursor string    `placeholder:"CURSOR" help:"Go on from an earlier page."`
+	Since  time.Time `placeholder:"TIME" help:"Only likes at or after this RFC 3339 time, or date in UTC."`
+	Until  time.Time `placeholder:"TIME" help:"Only likes before this RFC 3339 time, or date in UTC."`
 	connection
 	output
 }
@@ -34,7 +34,7 @@ func (*likersCommand) Help() string {
 Examples:
 
 	kudos likers posts 42
-	kudos likers posts 42 --all --since 2026-01-01T00:00:00Z
+	kudos likers posts 42 --all --since 2026-01-01
 	kudos likers posts 42 --among alice --among bob`
 }
 

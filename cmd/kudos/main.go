@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"reflect"
 	"strings"
 	"syscall"
 
@@ -61,23 +60,6 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 func main() { os.Exit(run(os.Args[1:])) }
 
-func newParser() *kong.Kong {
-	return kong.Must(&commands{}, kong.Name("kudos"), kong.Description(description),
-		kong.DefaultEnvars("KUDOS"), kong.Vars{"version": "kudos " + version()},
-		kong.TypeMapper(reflect.TypeFor[string](), kong.MapperFunc(decodeVerbatim)),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 120}))
-}
-
-// decodeVerbatim replaces kong's mapper of strings, which goes through JSON and so would turn
-// different ids that are not UTF-8 into one valid id.
-func decodeVerbatim(ctx *kong.DecodeContext, target reflect.Value) error {
-	token, err := ctx.Scan.PopValue("string")
-	if err == nil {
-		target.SetString(token.String())
-	}
-	return err
-}
-
 func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -86,7 +68,11 @@ func run(args []string) int {
 	if err == nil {
 		return 0
 	}
-	for line := range strings.SplitSeq("kudos: "+err.Error()+advice(err), "\n") {
+	message := err.Error() + advice(err)
+	if ctx.Err() != nil {
+		message = strings.ReplaceAll(message, context.Canceled.Error(), "interrupted")
+	}
+	for line := range strings.SplitSeq("kudos: "+message, "\n") {
 		notef("%s", line)
 	}
 	if errors.As(err, &usageError{}) || errors.Is(err, client.ErrInvalid) {
@@ -96,24 +82,11 @@ func run(args []string) int {
 }
 
 func dispatch(ctx context.Context, args []string) error {
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
-	call, err := newParser().Parse(args)
+	forgetEmptyVariables()
+	call, err := newParser().Parse(withAliases(args))
 	if err != nil {
 		return wrongCall(err)
 	}
 	call.BindTo(ctx, (*context.Context)(nil))
 	return call.Run()
-}
-
-func wrongCall(err error) error {
-	command := "kudos"
-	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
-		command = parse.Context.Selected().FullPath()
-	}
-	if text := err.Error(); strings.HasPrefix(text, "unknown flag -") && !strings.HasPrefix(text, "unknown flag --") {
-		return usagef("%w; put -- before ids that start with a dash, or see %s --help", err, command)
-	}
-	return usagef("%w; see %s --help", err, command)
 }

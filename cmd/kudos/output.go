@@ -101,6 +101,11 @@ func when(condition bool, text string) string {
 	return ""
 }
 
+// counted returns "1 like" or "2 likes".
+func counted[N int | int64 | uint64](n N, noun string) string {
+	return fmt.Sprintf("%d %s%s", n, noun, when(n != 1, "s"))
+}
+
 func shownTime(t time.Time) string {
 	if t.IsZero() {
 		return "-"
