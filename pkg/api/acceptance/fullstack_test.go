@@ -14,7 +14,7 @@ import (
 func withoutAppliers(w *world) {
 	w.restart("--role", "api")
 	defer w.restart()
-	applier := stacktest.Kudos(w.T, slices.Concat(w.flags, []string{"--role", "applier"})...)
+	applier := stacktest.Kudos(w.T, w.flags("--role", "applier")...)
 	// A busy machine may make Redis miss a write. Answers are then stale until an applier has run.
 	w.eventually("answers that are not stale", func() bool {
 		w.like("p", "a", "b")

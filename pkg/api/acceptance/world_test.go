@@ -24,7 +24,7 @@ const kinds = "like,up,down,\U0001F44D,Heart"
 type deployment struct {
 	backends       *stack.Backends // nil if embedded
 	nodes          []*stack.Kudos
-	flags          []string
+	storage        []string // flags
 	writer, reader *client.Client
 	spaces         int              // handed out so far
 	checked        map[string]likes // by space, to be checked again after a restart or a restore
@@ -37,16 +37,22 @@ type world struct {
 	space string
 }
 
-func deploy(t *testing.T, nodes int, flags ...string) *world {
+func deploy(t *testing.T, nodes int, storage ...string) *world {
 	t.Helper()
-	w := &world{T: t, space: "main", deployment: &deployment{
-		flags: append(flags, "--kinds", kinds, "--audit-every", "0"), checked: map[string]likes{},
-	}}
+	w := &world{T: t, space: "main", deployment: &deployment{storage: storage, checked: map[string]likes{}}}
 	for range nodes {
-		w.nodes = append(w.nodes, stacktest.Kudos(t, w.flags...))
+		w.nodes = append(w.nodes, stacktest.Kudos(t, w.flags()...))
 	}
 	w.writer, w.reader = w.connect(w.nodes[0]), w.connect(w.nodes[nodes-1])
 	return w
+}
+
+// flags returns a node's usual flags, and these.
+func (d *deployment) flags(more ...string) []string {
+	if !slices.Contains(more, "--kinds") {
+		more = slices.Concat(more, []string{"--kinds", kinds})
+	}
+	return slices.Concat(d.storage, more, []string{"--audit-every", "0"})
 }
 
 func (w *world) connect(node *stack.Kudos) *client.Client {
@@ -69,12 +75,17 @@ func (w *world) run(name string, test func(*world)) {
 // restart stops the nodes that run with SIGTERM, and starts them all with these further flags.
 func (w *world) restart(flags ...string) {
 	w.Helper()
+	w.hangUp() // net/http's shutdown waits five seconds for a connection that was never used
 	w.together(len(w.nodes), func(i int) error { return w.nodes[i].Stop() })
+	w.hangUp()
+	w.together(len(w.nodes), func(i int) error {
+		return w.nodes[i].RestartWith(w.Context(), w.flags(flags...)...)
+	})
+}
+
+func (w *world) hangUp() {
 	w.writer.Close()
 	w.reader.Close()
-	w.together(len(w.nodes), func(i int) error {
-		return w.nodes[i].RestartWith(w.Context(), slices.Concat(w.flags, flags)...)
-	})
 }
 
 // kill is kill -9 of every node.
