@@ -60,7 +60,10 @@ export class Chart {
 
     const under = pointer === undefined ? undefined : (points.findLast((p) => x(p.at) <= pointer) ?? points[0]);
     this.#caption.textContent = under ? new Date(under.at).toLocaleTimeString() : unit;
+    // A series with no data beside one that has some is not in use, like the hot tier without Redis.
+    const measured = series.map((_, i) => points.some((p) => Number.isFinite(p.values[i])));
     this.#readings.forEach((reading, i) => {
+      reading.parentElement?.toggleAttribute("hidden", !measured[i] && measured.includes(true));
       reading.textContent = format((under ?? points.at(-1))?.values[i] ?? Number.NaN);
     });
     this.#plot.ariaLabel = `${title} over the last ${spanName(span)}, peaking at ${format(peak)}`;
