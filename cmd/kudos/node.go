@@ -148,9 +148,7 @@ func (n *node) openCaches(ctx context.Context, undo *teardown) (err error) {
 		if err := redis.Retire(ctx, n.board); err != nil {
 			return err
 		}
-		tier := memory.New(n.Log, n.Log.Identity().Last)
-		undo.add(tier.Close)
-		n.Tier = tier
+		n.Tier = memory.New(n.Log, n.Log.Identity().Last, memory.UsualBytes)
 	}
 	n.Log.OnCommit(n.Tier.Record)
 	n.Through = cache.NewThrough(n.Tier, shared, n.Table, n.Metrics)

@@ -65,7 +65,7 @@ func (c *restoreCommand) Run(ctx context.Context) (err error) {
 // fences come before edges. A new store has a new identity, so nothing of it is in Redis.
 func restorer(table *rows.Table, counts *metrics.Set) *apply.Applier {
 	applier := apply.New(apply.Config{
-		Table: table, Cache: memory.New(nil, 0), Metrics: counts,
+		Table: table, Cache: memory.New(nil, 0, 0), Metrics: counts,
 		Publish: func(context.Context, []like.Event) error { return nil },
 		Park:    func(_ context.Context, _ []byte, cause error) error { return cause },
 		Probe:   func(context.Context) error { return nil },

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -25,9 +24,6 @@ import (
 const (
 	// catchUpWait is given to the backlog at start and stop, so that a restart is seldom noticed.
 	catchUpWait = 2 * time.Second
-	// ballastBytes are never touched, so they take no memory. They count as live heap, without
-	// which a small heap would be collected many times a second.
-	ballastBytes = 64 << 20
 )
 
 type serveCommand struct {
@@ -125,8 +121,6 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	c.startLogging()
-	ballast := make([]byte, ballastBytes)
-	defer runtime.KeepAlive(ballast)
 
 	server := api.Server{MaxConnections: c.MaxConnections}
 	config := api.Config{Version: version(), ApplierOnly: c.Role == "applier"}
@@ -138,6 +132,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		return ignoreInterrupt(ctx, err)
 	}
 	defer func() { err = errors.Join(err, n.undo.run()) }()
+	n.background(paceCollector)
 	if config.Keys != nil {
 		n.background(config.Keys.Run)
 	}

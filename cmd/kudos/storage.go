@@ -14,6 +14,7 @@ import (
 
 	"github.com/kudos-kv/kudos/hbase"
 	"github.com/kudos-kv/kudos/pkg/journal"
+	"github.com/kudos-kv/kudos/pkg/rows"
 	"github.com/kudos-kv/kudos/pkg/store"
 	"github.com/kudos-kv/kudos/pkg/store/pebble"
 )
@@ -68,7 +69,7 @@ func (t *teardown) run() (err error) {
 }
 
 // open opens the store and connects to JetStream.
-func (f *storageFlags) open(ctx context.Context, undo *teardown) (rows store.Store, conn *journal.Conn, err error) {
+func (f *storageFlags) open(ctx context.Context, undo *teardown) (backend store.Store, conn *journal.Conn, err error) {
 	if f.NATS == "" {
 		if err := f.lock(undo); err != nil {
 			return nil, nil, err
@@ -84,15 +85,15 @@ func (f *storageFlags) open(ctx context.Context, undo *teardown) (rows store.Sto
 	}
 	undo.addFunc(conn.Close)
 	if f.HBase == "" {
-		rows, err = pebble.Open(pebble.Config{Dir: filepath.Join(f.Data, "store"), Room: f.room(0.5)})
+		backend, err = pebble.Open(pebble.Config{Dir: filepath.Join(f.Data, "store"), Room: f.room(0.5), Ranged: rows.TimeFamily})
 	} else {
-		rows, err = hbase.Open(ctx, hbase.Config{Quorum: f.HBase, Table: f.HBaseTable, Logger: slog.Default()})
+		backend, err = hbase.Open(ctx, hbase.Config{Quorum: f.HBase, Table: f.HBaseTable, Logger: slog.Default()})
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	undo.add(rows.Close)
-	return rows, conn, nil
+	undo.add(backend.Close)
+	return backend, conn, nil
 }
 
 func (f *storageFlags) lock(undo *teardown) error {

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"testing"
@@ -58,8 +57,8 @@ func (s *refusing) Swap(ctx context.Context, changes []store.Change) []store.Out
 func newNode(t *testing.T) *node {
 	backend, err := pebble.Open(pebble.Config{Dir: t.TempDir()})
 	must(t, err)
-	n, tier, counters := &node{t: t, store: &refusing{Store: backend}}, memory.New(nil, 0), metrics.New()
-	t.Cleanup(func() { must(t, errors.Join(backend.Close(), tier.Close())) })
+	n, tier, counters := &node{t: t, store: &refusing{Store: backend}}, memory.New(nil, 0, 1<<20), metrics.New()
+	t.Cleanup(func() { must(t, backend.Close()) })
 	n.Auditor = Auditor{
 		Applier: New(Config{
 			Table: rows.New(n.store, counters), Cache: tier, Metrics: counters,

@@ -37,8 +37,7 @@ type site struct {
 }
 
 func newSite(t testing.TB) *site {
-	counters, tier := metrics.New(), memory.New(nil, 0)
-	t.Cleanup(func() { must(t, tier.Close()) })
+	counters, tier := metrics.New(), memory.New(nil, 0, 1<<20)
 	s := &site{t: t, Applier: apply.New(apply.Config{
 		Table: rows.New(new(storetest.Memory), counters), Cache: tier, Metrics: counters,
 		Publish: func(context.Context, []like.Event) error { return nil },

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // ErrDamaged means that stored bytes are not what Kudos wrote.
@@ -21,6 +22,11 @@ func NewDecoder(b []byte) Decoder { return Decoder{rest: string(b)} }
 
 // Uint reads a number.
 func (d *Decoder) Uint() uint64 {
+	if d.rest != "" && d.rest[0] < 0x80 { // most numbers are one byte
+		v := d.rest[0]
+		d.rest = d.rest[1:]
+		return uint64(v)
+	}
 	v, n := binary.Uvarint([]byte(d.rest[:min(len(d.rest), binary.MaxVarintLen64)]))
 	if n <= 0 {
 		d.fail()
@@ -83,14 +89,23 @@ func AppendHead(b []byte, h Head) []byte {
 // DecodeHead reads what AppendHead wrote. The head shares nothing with b.
 func DecodeHead(b []byte) (Head, error) {
 	d := NewDecoder(b)
-	h := Head{Revision: d.Uint(), Fence: d.Uint(), FencedAt: Micros(d.Uint()), Swept: d.Uint()}
-	if n := d.Len(); n > 0 {
-		h.Counts = make([]Count, n)
-		for i := range h.Counts {
-			h.Counts[i] = Count{Name: d.Text(), N: int64(d.Uint())}
-		}
-	}
+	h, _ := d.Head(nil)
 	return h, d.End("a head")
+}
+
+// Head reads a head. Its counts go in the spare capacity of room, of which the rest is returned.
+func (d *Decoder) Head(room []Count) (h Head, rest []Count) {
+	h = Head{Revision: d.Uint(), Fence: d.Uint(), FencedAt: Micros(d.Uint()), Swept: d.Uint()}
+	n := d.Len()
+	if n == 0 {
+		return h, room
+	}
+	room = slices.Grow(room, n)
+	h.Counts = room[:n:n]
+	for i := range h.Counts {
+		h.Counts[i] = Count{Name: d.Text(), N: int64(d.Uint())}
+	}
+	return h, room[n:n]
 }
 
 // AppendEdge appends an edge. Changed is kept as a distance from Version, which is mostly 0.

@@ -20,10 +20,12 @@ import (
 	"github.com/kudos-kv/kudos/pkg/like"
 )
 
+// TimeFamily starts the names of a list's columns, which are only ever read by range.
+const TimeFamily = 't'
+
 const (
 	headName   = "\x01"
 	edgeFamily = 'e'
-	timeFamily = 't'
 	hashBytes  = 4
 	timeBytes  = 8
 )
@@ -85,7 +87,7 @@ func (a *arena) edgeName(row like.Row, p like.Pair) string {
 }
 
 func (a *arena) timeName(row like.Row, space string, at like.Micros, peer string) string {
-	b := appendFamily(a.start(2+len(space)+timeBytes+len(peer)), timeFamily, row, space)
+	b := appendFamily(a.start(2+len(space)+timeBytes+len(peer)), TimeFamily, row, space)
 	return a.text(append(binary.BigEndian.AppendUint64(b, math.MaxInt64-uint64(at)), peer...))
 }
 

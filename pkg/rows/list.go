@@ -29,7 +29,7 @@ func (w Window) oldest() like.Micros {
 // List returns the first limit entries in a window, newest first.
 func (t *Table) List(ctx context.Context, list like.List, w Window, limit int) ([]like.Entry, error) {
 	a := newArena(128)
-	from := string(appendFamily(nil, timeFamily, list.Row, list.Space))
+	from := string(appendFamily(nil, TimeFamily, list.Row, list.Space))
 	if w.Until != 0 {
 		from = a.timeName(list.Row, list.Space, w.Until-1, "")
 	}

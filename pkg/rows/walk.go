@@ -33,7 +33,7 @@ type Part string
 const (
 	HeadOnly  Part = headName + "\x00"
 	WithEdges Part = Part(rune(edgeFamily + 1))
-	WithTimes Part = Part(rune(timeFamily + 1))
+	WithTimes Part = Part(rune(TimeFamily + 1))
 )
 
 // Pages reads a page of up to limit columns from each row, all starting at from.
@@ -67,7 +67,7 @@ func (p *Page) load(run store.Run) error {
 			var e like.Event
 			e, err = parseEdge(p.Row, c.Name, c.Value)
 			p.Edges = append(p.Edges, e)
-		case timeFamily:
+		case TimeFamily:
 			var space string
 			var entry like.Entry
 			space, entry, err = parseTime(p.Row, c.Name, c.Value)

@@ -53,7 +53,7 @@ type world struct {
 func newWorld(t *testing.T, s scenario, seed uint64) *world {
 	w := &world{
 		scenario: s, t: t, seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), model: newModel(), last: like.FirstLiveVersion,
-		cache: memory.New(nil, 0), feed: map[like.Pair]like.Edge{}, broken: map[like.Row]bool{}, lost: map[like.Pair]bool{},
+		cache: memory.New(nil, 0, 1<<20), feed: map[like.Pair]like.Edge{}, broken: map[like.Row]bool{}, lost: map[like.Pair]bool{},
 	}
 	w.table = rows.New(&w.store, counters)
 	return w
@@ -63,7 +63,6 @@ func (w *world) close() {
 	for _, a := range w.actors {
 		a.stop()
 	}
-	_ = w.cache.Close()
 }
 
 func (w *world) chance(p float64) bool { return w.dice.Float64() < p }

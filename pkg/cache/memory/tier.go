@@ -5,39 +5,30 @@ package memory
 import (
 	"context"
 	"encoding/binary"
-	"hash/maphash"
-	"sync"
 	"sync/atomic"
-
-	"github.com/VictoriaMetrics/fastcache"
 
 	"github.com/kudos-kv/kudos/pkg/cache"
 	"github.com/kudos-kv/kudos/pkg/like"
+	"github.com/kudos-kv/kudos/pkg/slab"
 )
 
 const (
-	headBytes    = 32 << 20 // about a million heads, outside the collected heap
-	maxHeadBytes = 60 << 10 // fastcache ignores a larger value, which would leave an older one
-	stripes      = 1 << 16
-	locks        = 256
+	// UsualBytes holds nearly a million heads.
+	UsualBytes   = 32 << 20
 	scratchBytes = 320 // holds any key, and most heads
 )
 
 // Tier implements cache.Tier.
 type Tier struct {
-	seed  maphash.Seed
-	heads *fastcache.Cache
-
 	// A head that is absent may have been evicted after a newer one was put, so it is stored only
-	// if nothing was put on its stripe since the ticket was taken.
-	clock   atomic.Uint64
-	locks   [locks]sync.Mutex
-	written [stripes]ticks
+	// if nothing was put on its page since the ticket was taken.
+	heads *slab.Cache[ticks]
+	clock atomic.Uint64
 
 	pending *pending
 }
 
-// ticks holds the two latest puts on a stripe, so that one put's rows do not shut each other out.
+// ticks holds the two latest puts on a page, so that one put's rows do not shut each other out.
 type ticks struct{ latest, before uint64 }
 
 func (t *ticks) add(tick uint64) {
@@ -54,14 +45,8 @@ func (t *ticks) besides(tick uint64) uint64 {
 }
 
 // New returns an empty tier. Writes up to the version lost were logged before it existed.
-func New(log cache.Log, lost uint64) *Tier {
-	return &Tier{seed: maphash.MakeSeed(), heads: fastcache.New(headBytes), pending: newPending(log, lost)}
-}
-
-// Close returns the memory of the heads.
-func (t *Tier) Close() error {
-	t.heads.Reset()
-	return nil
+func New(log cache.Log, lost uint64, headBytes int) *Tier {
+	return &Tier{heads: slab.NewCache[ticks](headBytes), pending: newPending(log, lost)}
 }
 
 // Health implements cache.Tier.
@@ -80,11 +65,19 @@ func (t *Tier) Read(_ context.Context, q cache.Lookup) cache.View {
 	if q.Viewer != "" {
 		view.Pending, view.Doubt = t.pending.of(q.Viewer)
 	}
-	var key, value [scratchBytes]byte
+	// The heads are copied out together and then decoded, so that they share their allocations.
+	var key [scratchBytes]byte
+	found := make([]byte, 0, 4*scratchBytes)
 	for i, row := range q.Rows {
-		if b := t.heads.Get(value[:0], appendKey(key[:], row)); len(b) > 0 {
-			head, err := like.DecodeHead(b)
-			view.Heads[i] = cache.Head{Head: head, Known: err == nil}
+		slot := t.heads.Lock(appendKey(key[:], row))
+		value, known := slot.Get()
+		found, view.Heads[i].Known = append(found, value...), known
+		slot.Unlock()
+	}
+	d, counts := like.NewDecoder(found), make([]like.Count, 0, len(q.Rows))
+	for i := range view.Heads {
+		if head := &view.Heads[i]; head.Known {
+			head.Head, counts = d.Head(counts)
 		}
 	}
 	return view
@@ -114,31 +107,26 @@ func (t *Tier) Fill(_ context.Context, ticket cache.Ticket, f cache.Fill) {
 }
 
 func (t *Tier) set(ticket cache.Ticket, row *like.Folded, tick uint64) {
-	var keyRoom, valueRoom [scratchBytes]byte
-	key := appendKey(keyRoom[:], row.Row)
-	stripe := maphash.Bytes(t.seed, key) % stripes
-	t.locks[stripe%locks].Lock()
-	defer t.locks[stripe%locks].Unlock()
-	store := t.written[stripe].besides(tick) <= ticket.Tick
-	if held := t.heads.Get(valueRoom[:0], key); len(held) > 0 {
+	var key, value [scratchBytes]byte
+	slot := t.heads.Lock(appendKey(key[:], row.Row))
+	defer slot.Unlock()
+	store := slot.Stamp().besides(tick) <= ticket.Tick
+	if held, found := slot.Get(); found {
 		revision, _ := binary.Uvarint(held) // a head starts with its revision
 		store = revision < row.Head.Revision
 	}
-	t.written[stripe].add(tick)
-	if !store {
-		return
-	}
-	if value := like.AppendHead(valueRoom[:0], row.Head); len(value) <= maxHeadBytes {
-		t.heads.Set(key, value)
-	} else {
-		t.heads.Del(key)
+	slot.Stamp().add(tick)
+	if store {
+		slot.Set(like.AppendHead(value[:0], row.Head))
 	}
 }
 
 // Forget implements cache.Tier.
 func (t *Tier) Forget(_ context.Context, rows []like.Folded) error {
 	for _, row := range rows {
-		t.heads.Del(appendKey(nil, row.Row))
+		slot := t.heads.Lock(appendKey(nil, row.Row))
+		slot.Delete()
+		slot.Unlock()
 	}
 	return nil
 }

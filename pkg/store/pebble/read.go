@@ -1,7 +1,6 @@
 package pebble
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,19 +11,20 @@ import (
 	"github.com/kudos-kv/kudos/pkg/store"
 )
 
-// A reader serves one call from one view. It keeps an iterator on the records and one on the
-// columns, which makes keys that come in order much cheaper than separate gets.
+// A reader serves one call from one view. It keeps an iterator for each sort of read, which
+// makes keys that come in order much cheaper than separate gets.
 type reader struct {
-	recent           *recent
-	view             *view
-	records, columns *pebble.Iterator
-	key              []byte
+	store                   *Store
+	view                    *view
+	records, columns, spans *pebble.Iterator
+	key                     []byte
+	kept                    []byte // the values that were handed out last, and room for more
 }
 
-func (s *Store) reader() reader { return reader{recent: &s.recent, view: s.acquire()} }
+func (s *Store) reader() reader { return reader{store: s, view: s.acquire()} }
 
 func (r *reader) close() {
-	for _, it := range [...]*pebble.Iterator{r.records, r.columns} {
+	for _, it := range [...]*pebble.Iterator{r.records, r.columns, r.spans} {
 		if it != nil {
 			_ = it.Close() // it repeats an error that a seek has reported
 		}
@@ -41,6 +41,9 @@ func (r *reader) iterator(it **pebble.Iterator) (_ *pebble.Iterator, err error) 
 
 // get returns a copy of the value of r.key, or nil.
 func (r *reader) get(on **pebble.Iterator) ([]byte, error) {
+	if r.store.known.lacks(r.key) {
+		return nil, nil
+	}
 	it, err := r.iterator(on)
 	if err != nil {
 		return nil, err
@@ -49,26 +52,41 @@ func (r *reader) get(on **pebble.Iterator) ([]byte, error) {
 		return nil, it.Error()
 	}
 	value, err := it.ValueAndErr()
-	return bytes.Clone(value), err
+	return r.keep(value), err
+}
+
+// keep copies a value. Values share chunks, which grow with the call.
+func (r *reader) keep(value []byte) []byte {
+	const least, most = 128, 16 << 10
+	if cap(r.kept)-len(r.kept) < len(value) {
+		r.kept = make([]byte, 0, max(len(value), least, min(2*cap(r.kept), most)))
+	}
+	start := len(r.kept)
+	r.kept = append(r.kept, value...)
+	return r.kept[start:len(r.kept):len(r.kept)]
 }
 
 func (r *reader) record(key string) (record, error) {
-	slot := r.recent.slot(key)
-	held := slot.Load()
-	usable := held == nil || held.turn <= r.view.turn // otherwise a later swap may have been here
-	if usable && held != nil && held.key == key {
-		return held.record, nil
-	}
 	r.key = recordKey(r.key, key)
+	if r.store.known.lacks(r.key) {
+		return record{}, nil
+	}
+	slot := r.store.recent.Lock(r.key)
+	if value, found := slot.Get(); found && *slot.Stamp() <= r.view.turn {
+		defer slot.Unlock()
+		return decodeRecord(r.keep(value)), nil
+	}
+	slot.Unlock()
 	value, err := r.get(&r.records)
 	if err != nil {
 		return record{}, err
 	}
-	rec := decodeRecord(value)
-	if usable {
-		slot.CompareAndSwap(held, &entry{key: strings.Clone(key), turn: r.view.turn, record: rec})
+	slot = r.store.recent.Lock(r.key)
+	defer slot.Unlock()
+	if *slot.Stamp() <= r.view.turn { // otherwise a later swap may have been here
+		slot.Set(value)
 	}
-	return rec, nil
+	return decodeRecord(value), nil
 }
 
 // Read implements store.Store.
@@ -127,14 +145,15 @@ func (r *reader) run(span store.Span, run *store.Run) error {
 	if !rec.wide || span.To != "" && span.From >= span.To {
 		return nil
 	}
-	prefix := len(columnKey(r.key, span.Key, ""))
+	r.key = columnKey(r.key, span.Key, span.From)
+	prefix := len(r.key) - len(span.From)
 	if span.To == "" {
 		span.To = afterAllNames
 	}
-	return r.scan(columnKey(nil, span.Key, span.From), columnKey(nil, span.Key, span.To), span.Limit-len(run.Columns),
+	return r.scan(r.key, columnKey(nil, span.Key, span.To), span.Limit-len(run.Columns),
 		func(it *pebble.Iterator) error {
 			value, err := it.ValueAndErr()
-			run.Columns = append(run.Columns, store.Column{Name: string(it.Key()[prefix:]), Value: bytes.Clone(value)})
+			run.Columns = append(run.Columns, store.Column{Name: string(it.Key()[prefix:]), Value: r.keep(value)})
 			return err
 		})
 }
@@ -144,15 +163,16 @@ var afterAllNames = strings.Repeat("\xff", 1<<10+1)
 
 // scan visits up to limit keys. Its bounds keep it from wading through deleted keys beyond them.
 func (r *reader) scan(from, to []byte, limit int, visit func(*pebble.Iterator) error) error {
-	it, err := r.view.snapshot.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
+	it, err := r.iterator(&r.spans)
 	if err != nil {
 		return err
 	}
+	it.SetBounds(from, to)
 	for valid := it.First(); valid && limit > 0 && err == nil; valid = it.Next() {
 		err = visit(it)
 		limit--
 	}
-	return errors.Join(err, it.Close())
+	return errors.Join(err, it.Error())
 }
 
 // Keys implements store.Store.

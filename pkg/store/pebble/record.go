@@ -1,22 +1,16 @@
 package pebble
 
-import (
-	"encoding/binary"
-	"hash/maphash"
-	"sync/atomic"
-)
+import "encoding/binary"
 
 const (
 	recordPrefix = 'r' // then the row key
 	columnPrefix = 'c' // then the row key's length, the row key, and the column's name
-	// maxPacked is the size up to which a row is one key. Each swap rewrites all of it.
-	maxPacked = 768
+	// maxPacked is the size up to which a row is one key. Larger records would crowd each other out
+	// of memory, and each swap reads and rewrites all of one.
+	maxPacked = 128
 	// firstName, the lowest name there is, stays in the record of a wide row, since a column that
 	// goes with every read and swap is best kept beside the revision.
 	firstName = "\x01"
-	// recentSlots holds several batches' rows between their read and their swap, in at most 100 MB
-	// and mostly under 20.
-	recentSlots = 1 << 16
 )
 
 // A record is a row's own key: its revision and whether it is wide, then columns in order.
@@ -35,12 +29,12 @@ func decodeRecord(b []byte) record {
 	return record{revision: header >> 1, wide: header&1 != 0, columns: b[n:]}
 }
 
-func (r record) header(b []byte) []byte {
+func (r record) encode(b []byte) []byte {
 	header := r.revision << 1
 	if r.wide {
 		header |= 1
 	}
-	return binary.AppendUvarint(b, header)
+	return append(binary.AppendUvarint(b, header), r.columns...)
 }
 
 func (p packed) next() (name, value []byte, rest packed) {
@@ -78,20 +72,4 @@ func recordKey(b []byte, key string) []byte { return append(append(b[:0], record
 func columnKey[Name string | []byte](b []byte, key string, name Name) []byte {
 	b = binary.AppendUvarint(append(b[:0], columnPrefix), uint64(len(key)))
 	return append(append(b, key...), name...)
-}
-
-// recent holds the records that were last read or written, one to a slot. Every swap passes
-// through it, so an entry is right for any view from its turn on.
-type recent [recentSlots]atomic.Pointer[entry]
-
-type entry struct {
-	key  string
-	turn uint64
-	record
-}
-
-var slotSeed = maphash.MakeSeed()
-
-func (r *recent) slot(key string) *atomic.Pointer[entry] {
-	return &r[maphash.String(slotSeed, key)%recentSlots]
 }

@@ -8,6 +8,7 @@
 package pebble
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,16 +16,10 @@ import (
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/bloom"
-	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/kudos-kv/kudos/pkg/slab"
 	"github.com/kudos-kv/kudos/pkg/store"
-)
-
-const (
-	memtableBytes = 32 << 20
-	cacheBytes    = 160 << 20 // blocks and memtables together
 )
 
 // Config sets up a Store.
@@ -33,13 +28,24 @@ type Config struct {
 	FS  vfs.FS // nil for the real one
 	// Room, if not nil, returns an error while the disk is too full to write.
 	Room func() error
+	// Ranged is the first byte of the names that are seldom given to Read, if there is one.
+	// Only speed depends on it.
+	Ranged byte
+	// Shrink divides the record cache and the filter by 2 to this power. Only speed depends on it.
+	Shrink uint
 }
 
 // Store implements store.Store.
 type Store struct {
-	db     *pebble.DB
-	room   func() error
-	recent recent
+	db    *pebble.DB
+	room  func() error
+	known known
+	// recent holds the records that were last read or written. Every swap passes through it and
+	// stamps the page with its turn, so a page is right for any view from that turn on.
+	recent *slab.Cache[uint64]
+
+	stopLearning context.CancelFunc
+	learning     sync.WaitGroup
 
 	swapping sync.Mutex // one swap at a time; it guards failure
 	failure  error      // set for good by a failed commit
@@ -57,28 +63,27 @@ type view struct {
 
 // Open opens or creates the database.
 func Open(config Config) (*Store, error) {
-	options := &pebble.Options{
-		FS: config.FS, Logger: logger{}, FormatMajorVersion: pebble.FormatTableFormatV6,
-		CacheSize: cacheBytes, MemTableSize: memtableBytes, MemTableStopWritesThreshold: 3,
-		L0CompactionThreshold: 4, L0StopWritesThreshold: 24, LBaseMaxBytes: 256 << 20,
-	}
-	options.Experimental.ReadSamplingMultiplier = -1 // filters keep reads cheap; compactions for them are waste
-	options.TargetFileSizes[0] = 16 << 20
-	options.Levels[0] = pebble.LevelOptions{
-		BlockSize: 4 << 10, IndexBlockSize: 256 << 10, FilterPolicy: bloom.FilterPolicy(10),
-		Compression: func() *sstable.CompressionProfile { return sstable.SnappyCompression },
-	}
-	db, err := pebble.Open(config.Dir, options)
+	db, err := pebble.Open(config.Dir, options(config.FS))
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", config.Dir, err)
 	}
-	s := &Store{db: db, room: config.Room}
+	stored, err := db.NewIter(nil)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	s := &Store{db: db, room: config.Room, recent: slab.NewCache[uint64](recordBytes >> config.Shrink)}
+	s.known.filter, s.known.ranged = slab.NewFilter(filterBytes>>config.Shrink), config.Ranged
+	ctx, stop := context.WithCancel(context.Background())
+	s.stopLearning = stop
+	s.learning.Go(func() { s.known.learn(ctx, stored, 4*filterBytes>>config.Shrink) })
 	s.show(1)
 	return s, nil
 }
 
 // Close closes the database. No other call may be running.
 func (s *Store) Close() error {
+	s.stopLearning()
+	s.learning.Wait()
 	if s.failure != nil {
 		return s.failure // Pebble's commit pipeline is stuck; the next Open recovers from its log
 	}

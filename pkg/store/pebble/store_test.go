@@ -33,6 +33,12 @@ func TestConformance(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) store.Store { return closing(t, open(t, Config{Dir: t.TempDir()})) })
 }
 
+func TestConformanceWithATinyCacheAndFilter(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) store.Store {
+		return closing(t, open(t, Config{FS: vfs.NewMem(), Ranged: 'c', Shrink: 17}))
+	})
+}
+
 func TestConformanceThroughPowerLoss(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) store.Store {
 		disk := vfs.NewCrashableMem()
@@ -79,6 +85,53 @@ func TestPowerLossKeepsWhatWasSeenAndTearsNothing(t *testing.T) {
 		if err := after.Close(); err != nil {
 			t.Fatal(err)
 		}
+	}
+}
+
+func TestEveryStoredKeyIsFoundAfterAReopenWhetherOrNotTheFilterHoldsThemAll(t *testing.T) {
+	const rows = 300
+	disk, wide := vfs.NewMem(), strings.Repeat("v", maxPacked)
+	s := open(t, Config{FS: disk})
+	for n := range rows {
+		s.Swap(t.Context(), put(fmt.Sprint("row", n), 0, "a", wide))
+	}
+	if err := s.Close(); err != nil {
+		t.Fatal(err)
+	}
+	for shrink, whole := range map[uint]bool{0: true, 20: false} {
+		s := open(t, Config{FS: disk, Shrink: shrink})
+		if s.learning.Wait(); s.known.whole.Load() != whole {
+			t.Errorf("shrunk by %d: want whole = %v", shrink, whole)
+		}
+		for n := range rows {
+			row := s.Read(t.Context(), []store.Query{{Key: fmt.Sprint("row", n), Names: []string{"a", "b"}}})[0]
+			if row.Revision != 1 || string(row.Values[0]) != wide || row.Values[1] != nil {
+				t.Fatalf("shrunk by %d: row %d is %+v", shrink, n, row)
+			}
+		}
+		if err := s.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// reader takes a view | a swap lands | the record is cached, or evicted | reader reads, and may fill
+func TestAnOldViewNeitherSeesNorReplacesALaterRecord(t *testing.T) {
+	s := closing(t, open(t, Config{FS: vfs.NewMem()}))
+	s.Swap(t.Context(), put("row", 0, "a", "1"))
+	old := s.reader()
+	defer old.close()
+	s.Swap(t.Context(), put("row", 1, "a", "2"))
+	for range 2 {
+		if rec, err := old.record("row"); err != nil || rec.revision != 1 {
+			t.Errorf("the old view has revision %d (%v)", rec.revision, err)
+		}
+		if got := revision(t, s, "row"); got != 2 {
+			t.Errorf("a new view has revision %d", got)
+		}
+		slot := s.recent.Lock(recordKey(nil, "row"))
+		slot.Delete()
+		slot.Unlock()
 	}
 }
 

@@ -1,7 +1,6 @@
 package pebble
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -35,30 +34,35 @@ func (s *Store) swap(changes []store.Change, outcomes []store.Outcome) error {
 	}
 	r := s.reader()
 	defer r.close()
-	turn := r.view.turn + 1
-	w := writer{batch: s.db.NewBatch()}
-	written := make([]*entry, 0, len(changes))
+	w := writer{batch: s.db.NewBatch(), known: &s.known}
+	written := make([]store.Column, 0, len(changes)) // row keys and their records
 	for i, change := range changes {
 		rec, err := r.record(change.Key)
 		if err != nil {
 			outcomes[i].Err = unavailable(err)
 		} else if outcomes[i].Won = rec.revision == change.Revision; outcomes[i].Won {
-			written = append(written, &entry{key: strings.Clone(change.Key), turn: turn, record: w.change(rec, change)})
+			w.value = w.change(rec, change).encode(w.value[:0])
+			written = append(written, store.Column{Name: change.Key, Value: r.keep(w.value)})
 		}
 	}
 	if len(written) == 0 {
 		return w.batch.Close()
 	}
 	// Records go in after all columns, so that the batch is in key order if the changes were.
-	for _, e := range written {
-		w.key, w.value = recordKey(w.key, e.key), append(e.header(w.value[:0]), e.columns...)
-		w.put(w.value)
+	for _, rec := range written {
+		w.key = recordKey(w.key, rec.Name)
+		w.put(rec.Value)
 	}
 	if err := s.commit(w.batch); err != nil {
 		return err
 	}
-	for _, e := range written {
-		s.recent.slot(e.key).Store(e)
+	turn := r.view.turn + 1
+	for _, rec := range written {
+		w.key = recordKey(w.key, rec.Name)
+		slot := s.recent.Lock(w.key)
+		*slot.Stamp() = turn
+		slot.Set(rec.Value)
+		slot.Unlock()
 	}
 	s.show(turn)
 	return nil
@@ -67,6 +71,7 @@ func (s *Store) swap(changes []store.Change, outcomes []store.Outcome) error {
 // A writer turns changes into one batch.
 type writer struct {
 	batch      *pebble.Batch
+	known      *known
 	key, value []byte
 	merged     packed
 }
@@ -76,11 +81,13 @@ func (w *writer) put(value []byte) {
 	if value == nil {
 		_ = w.batch.Delete(w.key, nil)
 	} else {
+		w.known.add(w.key)
 		_ = w.batch.Set(w.key, value, nil)
 	}
 }
 
-// change writes the columns that have keys of their own, and returns the row's next record.
+// change writes the columns that have keys of their own, and returns the row's next record,
+// which is valid until the next call.
 func (w *writer) change(rec record, change store.Change) record {
 	columns := change.Columns
 	byName := func(a, b store.Column) int { return strings.Compare(a.Name, b.Name) }
@@ -103,7 +110,7 @@ func (w *writer) change(rec record, change store.Change) record {
 	if len(kept) > maxPacked {
 		rec.wide, kept = true, w.spill(change.Key, kept)
 	}
-	return record{revision: rec.revision + 1, wide: rec.wide, columns: bytes.Clone(kept)}
+	return record{revision: rec.revision + 1, wide: rec.wide, columns: kept}
 }
 
 // spill gives each column but the first name a key, and returns what stays in the record.

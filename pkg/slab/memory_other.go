@@ -1,0 +1,7 @@
+//go:build !linux
+
+package slab
+
+func reserve(bytes int) []byte { return make([]byte, bytes) }
+
+func release([]byte) {}
