@@ -42,7 +42,7 @@ func (c *backupCommand) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	defer data.Close() //nolint:errcheck // read only
+	defer data.Close()
 	contents, err := backup.Verify(io.TeeReader(data, file))
 	if err != nil {
 		return fmt.Errorf("no backup was written: %w", err)
