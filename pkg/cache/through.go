@@ -66,25 +66,34 @@ func NewThrough(tier Tier, keepsLists bool, table *rows.Table, m *metrics.Set) *
 func (t *Through) Read(ctx context.Context, q Lookup) View {
 	ticket := t.tier.Ticket()
 	view := t.tier.Read(ctx, q)
-	var l load
+	missed := 0
 	for i := range view.Heads {
 		if !view.Heads[i].Known {
-			l.jobs = append(slices.Grow(l.jobs, len(q.Rows)-i+1), rows.Job{Folded: like.Folded{Row: q.Rows[i]}})
+			missed++
 		}
 	}
-	missed := len(l.jobs)
 	t.counts.Count(len(q.Rows)-missed, missed)
-	wantsEdges := slices.ContainsFunc(view.Edges, func(e Edge) bool { return !e.Known })
-	switch {
-	case wantsEdges && view.Piecemeal:
+	if wantsEdges := slices.ContainsFunc(view.Edges, func(e Edge) bool { return !e.Known }); wantsEdges || missed > 0 {
+		t.complete(ctx, ticket, q, view, missed, wantsEdges)
+	}
+	return view
+}
+
+// complete reads from the store what the view lacks, and offers it to the tier.
+func (t *Through) complete(ctx context.Context, ticket Ticket, q Lookup, view View, missed int, wantsEdges bool) {
+	l := load{jobs: make([]rows.Job, 0, missed+1)}
+	for i := range view.Heads {
+		if !view.Heads[i].Known {
+			l.jobs = append(l.jobs, rows.Job{Folded: like.Folded{Row: q.Rows[i]}})
+		}
+	}
+	if wantsEdges && view.Piecemeal {
 		l.jobs = append(l.jobs, edgesJob(q, view))
-	case wantsEdges:
+	} else if wantsEdges {
 		l.user = q.Viewer
-	case missed == 0:
-		return view
 	}
 	if t.run(&l) != nil {
-		return view
+		return
 	}
 	fill := Fill{Rows: make([]like.Folded, 0, len(l.jobs)+1)}
 	if l.user != "" && l.all.Err == nil {
@@ -100,7 +109,6 @@ func (t *Through) Read(ctx context.Context, q Lookup) View {
 		takeEdges(l.jobs[missed].Moves, q, view)
 	}
 	t.fill(ctx, ticket, fill, l.jobs)
-	return view
 }
 
 // edgesJob asks the viewer's row for the edges that the view lacks.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -92,6 +93,8 @@ func (c *Conn) ensure(ctx context.Context, want jetstream.StreamConfig, create b
 	// Lowering the limit below what is stored would drop the oldest messages, whatever the policy.
 	if want.MaxBytes > next.MaxBytes || want.Discard == jetstream.DiscardOld || info.State.Bytes < uint64(want.MaxBytes)/2 {
 		next.MaxBytes = want.MaxBytes
+	} else if want.MaxBytes < next.MaxBytes {
+		slog.Warn("a stream holds too much for its lower limit; the limit will apply at a later start", "stream", want.Name, "bytes", info.State.Bytes)
 	}
 	if next.MaxAge == info.Config.MaxAge && next.MaxBytes == info.Config.MaxBytes {
 		return stream, nil

@@ -1,8 +1,6 @@
 package slab
 
 import (
-	"hash/maphash"
-	"math/bits"
 	"runtime"
 	"sync/atomic"
 )
@@ -10,21 +8,19 @@ import (
 // A Filter is a Bloom filter that keeps each key in one word. It is safe for concurrent use.
 // At a key to 2 bytes it is wrong about 1 absent key in 200, and at a key to a byte about 1 in 30.
 type Filter struct {
-	seed  maphash.Seed
 	words []atomic.Uint64
 }
 
 // NewFilter returns an empty filter of about that size.
 func NewFilter(bytes int) *Filter {
-	f := &Filter{seed: maphash.MakeSeed()}
+	f := new(Filter)
 	f.words = carve[atomic.Uint64](f, bytes)
 	return f
 }
 
 func (f *Filter) place(key []byte) (word *atomic.Uint64, mask uint64) {
-	h := maphash.Bytes(f.seed, key)
-	i, _ := bits.Mul64(h, uint64(len(f.words)))
-	return &f.words[i], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63) | 1<<(h>>18&63)
+	h := HashOf(key)
+	return &f.words[h.below(len(f.words))], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63) | 1<<(h>>18&63)
 }
 
 // Add adds a key for good.
@@ -40,4 +36,14 @@ func (f *Filter) MayHold(key []byte) bool {
 	held := word.Load()&mask == mask
 	runtime.KeepAlive(f)
 	return held
+}
+
+// Warm fetches the words of many keys from main memory at once.
+func (f *Filter) Warm(hashes []Hash) {
+	var sum uint64
+	for _, h := range hashes {
+		sum += f.words[h.below(len(f.words))].Load()
+	}
+	use(sum)
+	runtime.KeepAlive(f)
 }

@@ -8,10 +8,11 @@ import (
 )
 
 func TestACacheGivesTheLastValueOrNone(t *testing.T) {
-	random, cache, model := rand.New(rand.NewPCG(1, 1)), NewCache[uint64](2<<10), map[string][]byte{}
+	random, cache, model := rand.New(rand.NewPCG(1, 1)), NewCache(2<<10), map[string][]byte{}
 	hits := 0
 	for step := range 50_000 {
 		key := fmt.Append(nil, random.IntN(80))
+		cache.Warm([]Hash{HashOf(key)})
 		slot := cache.Lock(key)
 		value, found := slot.Get()
 		if want, set := model[string(key)]; found && (!set || !bytes.Equal(value, want)) {
@@ -37,17 +38,17 @@ func TestACacheGivesTheLastValueOrNone(t *testing.T) {
 }
 
 func TestAFullPageDropsItsOldestAndKeepsItsStamp(t *testing.T) {
-	cache := NewCache[uint64](1)
+	cache := NewCache(1)
 	for n := range byte(pageEntries + 1) {
 		slot := cache.Lock([]byte{n})
 		slot.Set(nil)
-		*slot.Stamp()++
+		slot.Stamp().Latest++
 		slot.Unlock()
 	}
 	for n := range byte(pageEntries + 1) {
 		slot := cache.Lock([]byte{n})
-		if _, found := slot.Get(); found != (n > 0) || *slot.Stamp() != pageEntries+1 {
-			t.Errorf("key %d: found = %v, stamp = %d", n, found, *slot.Stamp())
+		if _, found := slot.Get(); found != (n > 0) || slot.Stamp().Latest != pageEntries+1 {
+			t.Errorf("key %d: found = %v, stamp = %d", n, found, slot.Stamp().Latest)
 		}
 		slot.Unlock()
 	}

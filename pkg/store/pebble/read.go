@@ -11,84 +11,6 @@ import (
 	"github.com/kudos-kv/kudos/pkg/store"
 )
 
-// A reader serves one call from one view. It keeps an iterator for each sort of read, which
-// makes keys that come in order much cheaper than separate gets.
-type reader struct {
-	store                   *Store
-	view                    *view
-	records, columns, spans *pebble.Iterator
-	key                     []byte
-	kept                    []byte // the values that were handed out last, and room for more
-}
-
-func (s *Store) reader() reader { return reader{store: s, view: s.acquire()} }
-
-func (r *reader) close() {
-	for _, it := range [...]*pebble.Iterator{r.records, r.columns, r.spans} {
-		if it != nil {
-			_ = it.Close() // it repeats an error that a seek has reported
-		}
-	}
-	r.view.release()
-}
-
-func (r *reader) iterator(it **pebble.Iterator) (_ *pebble.Iterator, err error) {
-	if *it == nil {
-		*it, err = r.view.snapshot.NewIter(&pebble.IterOptions{UseL6Filters: true})
-	}
-	return *it, err
-}
-
-// get returns a copy of the value of r.key, or nil.
-func (r *reader) get(on **pebble.Iterator) ([]byte, error) {
-	if r.store.known.lacks(r.key) {
-		return nil, nil
-	}
-	it, err := r.iterator(on)
-	if err != nil {
-		return nil, err
-	}
-	if !it.SeekPrefixGE(r.key) { // with Pebble's default comparer, the prefix is the whole key
-		return nil, it.Error()
-	}
-	value, err := it.ValueAndErr()
-	return r.keep(value), err
-}
-
-// keep copies a value. Values share chunks, which grow with the call.
-func (r *reader) keep(value []byte) []byte {
-	const least, most = 128, 16 << 10
-	if cap(r.kept)-len(r.kept) < len(value) {
-		r.kept = make([]byte, 0, max(len(value), least, min(2*cap(r.kept), most)))
-	}
-	start := len(r.kept)
-	r.kept = append(r.kept, value...)
-	return r.kept[start:len(r.kept):len(r.kept)]
-}
-
-func (r *reader) record(key string) (record, error) {
-	r.key = recordKey(r.key, key)
-	if r.store.known.lacks(r.key) {
-		return record{}, nil
-	}
-	slot := r.store.recent.Lock(r.key)
-	if value, found := slot.Get(); found && *slot.Stamp() <= r.view.turn {
-		defer slot.Unlock()
-		return decodeRecord(r.keep(value)), nil
-	}
-	slot.Unlock()
-	value, err := r.get(&r.records)
-	if err != nil {
-		return record{}, err
-	}
-	slot = r.store.recent.Lock(r.key)
-	defer slot.Unlock()
-	if *slot.Stamp() <= r.view.turn { // otherwise a later swap may have been here
-		slot.Set(value)
-	}
-	return decodeRecord(value), nil
-}
-
 // Read implements store.Store.
 func (s *Store) Read(_ context.Context, queries []store.Query) []store.Row {
 	r := s.reader()
@@ -99,6 +21,9 @@ func (s *Store) Read(_ context.Context, queries []store.Query) []store.Row {
 	}
 	rows, values := make([]store.Row, len(queries)), make([][]byte, total)
 	for i, q := range queries {
+		if i%warmedRows == 0 {
+			r.warm(queries[i:min(i+warmedRows, len(queries))])
+		}
 		row := &rows[i]
 		row.Values, values = values[:len(q.Names):len(q.Names)], values[len(q.Names):]
 		row.Revision, row.Err = r.named(q, row.Values)
@@ -110,8 +35,7 @@ func (r *reader) named(q store.Query, values [][]byte) (revision uint64, err err
 	rec, err := r.record(q.Key)
 	for i := 0; i < len(q.Names) && err == nil; i++ {
 		if name := q.Names[i]; rec.wide && name != firstName {
-			r.key = columnKey(r.key, q.Key, name)
-			values[i], err = r.get(&r.columns)
+			values[i], err = r.column(q.Key, name, rec.revision)
 		} else {
 			values[i] = rec.columns.find(name)
 		}

@@ -42,7 +42,8 @@ type Store struct {
 	known known
 	// recent holds the records that were last read or written. Every swap passes through it and
 	// stamps the page with its turn, so a page is right for any view from that turn on.
-	recent *slab.Cache[uint64]
+	// It also holds the columns that Read has found, each with the revision of its row.
+	recent *slab.Cache
 
 	stopLearning context.CancelFunc
 	learning     sync.WaitGroup
@@ -71,7 +72,7 @@ func Open(config Config) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	s := &Store{db: db, room: config.Room, recent: slab.NewCache[uint64](recordBytes >> config.Shrink)}
+	s := &Store{db: db, room: config.Room, recent: slab.NewCache(recordBytes >> config.Shrink)}
 	s.known.filter, s.known.ranged = slab.NewFilter(filterBytes>>config.Shrink), config.Ranged
 	ctx, stop := context.WithCancel(context.Background())
 	s.stopLearning = stop

@@ -60,7 +60,7 @@ func (s *Store) swap(changes []store.Change, outcomes []store.Outcome) error {
 	for _, rec := range written {
 		w.key = recordKey(w.key, rec.Name)
 		slot := s.recent.Lock(w.key)
-		*slot.Stamp() = turn
+		slot.Stamp().Latest = turn
 		slot.Set(rec.Value)
 		slot.Unlock()
 	}
