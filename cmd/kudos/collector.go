@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	garbageBytes      = 64 << 20
+	garbageBytes      = 48 << 20
 	minGarbagePercent = 25
 	pacingInterval    = 100 * time.Millisecond
 )

@@ -11,7 +11,7 @@ import (
 const (
 	memtableBytes = 32 << 20
 	blockBytes    = 128 << 20 // blocks and memtables together
-	recordBytes   = 96 << 20  // some two million records
+	recordBytes   = 112 << 20 // some two million records
 	filterBytes   = 32 << 20  // of use up to some forty million keys
 )
 

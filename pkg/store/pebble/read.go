@@ -21,9 +21,13 @@ func (s *Store) Read(_ context.Context, queries []store.Query) []store.Row {
 	}
 	rows, values := make([]store.Row, len(queries)), make([][]byte, total)
 	for i, q := range queries {
-		if i%warmedRows == 0 {
-			r.warm(queries[i:min(i+warmedRows, len(queries))])
+		for _, next := range ahead(queries, i) {
+			r.expectRow(next.Key)
+			for _, name := range next.Names {
+				r.expectColumn(next.Key, name)
+			}
 		}
+		r.warm()
 		row := &rows[i]
 		row.Values, values = values[:len(q.Names):len(q.Names)], values[len(q.Names):]
 		row.Revision, row.Err = r.named(q, row.Values)

@@ -7,7 +7,6 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/kudos-kv/kudos/pkg/slab"
-	"github.com/kudos-kv/kudos/pkg/store"
 )
 
 const warmedRows = 32 // more than a processor fetches at once
@@ -19,12 +18,17 @@ type reader struct {
 	view                    *view
 	records, columns, spans *pebble.Iterator
 	key                     []byte
+	expected                expected
 	kept                    []byte // the values that were handed out last, and room for more
 }
 
 func (s *Store) reader() reader {
 	const usualKey = 64
-	return reader{store: s, view: s.acquire(), key: make([]byte, 0, usualKey)}
+	hashes := make([]slab.Hash, 2*warmedRows)
+	return reader{
+		store: s, view: s.acquire(), key: make([]byte, 0, usualKey),
+		expected: expected{records: hashes[:0:warmedRows], columns: hashes[warmedRows:warmedRows]},
+	}
 }
 
 func (r *reader) close() {
@@ -115,19 +119,36 @@ func (r *reader) column(key, name string, revision uint64) ([]byte, error) {
 	return value, err
 }
 
-// warm has what the queries will look for fetched from main memory, all at once.
-func (r *reader) warm(queries []store.Query) {
-	records, columns := make([]slab.Hash, 0, warmedRows), make([]slab.Hash, 0, 2*warmedRows)
-	for _, q := range queries {
-		r.key = recordKey(r.key, q.Key)
-		records = append(records, slab.HashOf(r.key))
-		for _, name := range q.Names {
-			if name != firstName {
-				r.key = columnKey(r.key, q.Key, name)
-				columns = append(columns, slab.HashOf(r.key))
-			}
-		}
+// expected holds keys that are about to be used. warm fetches their places from main memory at once.
+type expected struct{ records, columns []slab.Hash }
+
+func (r *reader) expectRow(key string) {
+	r.key = recordKey(r.key, key)
+	r.expected.records = append(r.expected.records, slab.HashOf(r.key))
+}
+
+func (r *reader) expectColumn(key, name string) {
+	if name != firstName && name[0] != r.store.known.ranged {
+		r.key = columnKey(r.key, key, name)
+		r.expected.columns = append(r.expected.columns, slab.HashOf(r.key))
 	}
-	r.store.known.filter.Warm(append(columns, records...))
-	r.store.recent.Warm(records)
+}
+
+func (r *reader) warm() {
+	e := &r.expected
+	if len(e.records) == 0 {
+		return
+	}
+	r.store.known.filter.Warm(e.columns)
+	r.store.known.filter.Warm(e.records)
+	r.store.recent.Warm(e.records)
+	e.records, e.columns = e.records[:0], e.columns[:0]
+}
+
+// ahead returns the next few items at the start of each few, and none in between.
+func ahead[T any](items []T, next int) []T {
+	if next%warmedRows != 0 {
+		return nil
+	}
+	return items[next:min(next+warmedRows, len(items))]
 }

@@ -37,6 +37,13 @@ func (s *Store) swap(changes []store.Change, outcomes []store.Outcome) error {
 	w := writer{batch: s.db.NewBatch(), known: &s.known}
 	written := make([]store.Column, 0, len(changes)) // row keys and their records
 	for i, change := range changes {
+		for _, next := range ahead(changes, i) {
+			r.expectRow(next.Key)
+			for _, c := range next.Columns {
+				r.expectColumn(next.Key, c.Name)
+			}
+		}
+		r.warm()
 		rec, err := r.record(change.Key)
 		if err != nil {
 			outcomes[i].Err = unavailable(err)
@@ -56,16 +63,24 @@ func (s *Store) swap(changes []store.Change, outcomes []store.Outcome) error {
 	if err := s.commit(w.batch); err != nil {
 		return err
 	}
-	turn := r.view.turn + 1
-	for _, rec := range written {
-		w.key = recordKey(w.key, rec.Name)
-		slot := s.recent.Lock(w.key)
-		slot.Stamp().Latest = turn
+	s.remember(&r, written)
+	s.show(r.view.turn + 1)
+	return nil
+}
+
+// remember caches the records that the swap after r's view has written.
+func (s *Store) remember(r *reader, written []store.Column) {
+	for i, rec := range written {
+		for _, next := range ahead(written, i) {
+			r.expectRow(next.Name)
+		}
+		r.warm()
+		r.key = recordKey(r.key, rec.Name)
+		slot := s.recent.Lock(r.key)
+		slot.Stamp().Latest = r.view.turn + 1
 		slot.Set(rec.Value)
 		slot.Unlock()
 	}
-	s.show(turn)
-	return nil
 }
 
 // A writer turns changes into one batch.
