@@ -1,14 +1,16 @@
 package slab
 
-import "syscall"
+import "golang.org/x/sys/unix"
 
 func reserve(bytes int) []byte {
-	memory, err := syscall.Mmap(-1, 0, bytes, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANONYMOUS)
+	memory, err := unix.Mmap(-1, 0, bytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	if err != nil {
 		panic("out of memory: " + err.Error()) // as make would
 	}
-	_ = syscall.Madvise(memory, syscall.MADV_HUGEPAGE) // only a hint; it spares each lookup a page walk
+	// Only hints. One spares each lookup a page walk, and the other spares the first requests the faults.
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE)
+	_ = unix.Madvise(memory, unix.MADV_POPULATE_WRITE)
 	return memory
 }
 
-func release(memory []byte) { _ = syscall.Munmap(memory) }
+func release(memory []byte) { _ = unix.Munmap(memory) }
