@@ -3,6 +3,7 @@ package api_test
 import (
 	"encoding/json"
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"strings"
@@ -73,7 +74,7 @@ func TestRealRepliesFitTheOpenAPIDescription(t *testing.T) {
 	try("listChanges", 400, "/changes", "/changes?cursor=x")
 	try("dropFailure", 404, "/1", "/999")
 	for id, op := range operations {
-		if op.Method == "GET" {
+		if op.Method == http.MethodGet {
 			try(id, 200)
 		}
 		if op.Scope != "open" {

@@ -13,7 +13,7 @@ func (c *call) getHealth() error { return c.send(http.StatusOK, c.begin().text("
 
 // getReady is open to anybody, so it names the part and not the cause.
 func (c *call) getReady() error {
-	part := ""
+	var part string
 	switch log := c.service.Log; {
 	case c.api.ApplierOnly && !c.service.Store.Healthy():
 		part = "store"

@@ -21,7 +21,7 @@ func (c *call) begin() object { return append(c.out[:0], '{') }
 
 // send closes the object and replies with it.
 func (c *call) send(status int, o object) error {
-	c.out = append(o, '}', '\n')
+	c.out = append(o.end(), '\n')
 	header := c.Writer.Header()
 	header["Content-Type"] = jsonType
 	const chunked = 2048 // net/http measures shorter replies by itself

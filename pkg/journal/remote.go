@@ -145,6 +145,6 @@ func fetchReport(ctx context.Context, monitor string) (r report, err error) {
 	if err != nil {
 		return r, err
 	}
-	defer reply.Body.Close() //nolint:errcheck // read only
+	defer reply.Body.Close()
 	return r, json.NewDecoder(io.LimitReader(reply.Body, maxReportBytes)).Decode(&r)
 }

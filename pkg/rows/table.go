@@ -122,14 +122,15 @@ func (t *Table) try(ctx context.Context, jobs []Job, open []int, fold func(int, 
 	}
 	a, columns := newArena(32*room), make([]store.Column, 0, room)
 	changes, changed := make([]store.Change, 0, len(open)), make([]int, 0, len(open))
-	var before like.Head
+	var counts []like.Count
 	for n, i := range open {
 		row := &jobs[i].Folded
 		if jobs[i].Err != nil {
 			continue
 		}
-		counts := append(before.Counts[:0], row.Head.Counts...)
-		before, before.Counts = row.Head, counts
+		counts = append(counts[:0], row.Head.Counts...)
+		before := row.Head
+		before.Counts = counts
 		fold(i, row)
 		if row.Head.Equal(before) && !slices.ContainsFunc(row.Moves, func(m like.Move) bool { return m.Old != m.New }) {
 			continue

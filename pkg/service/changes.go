@@ -24,7 +24,8 @@ func (s *Service) Changes(ctx context.Context, cursor string, match func(space s
 	}
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	for atEnd := false; err == nil; {
+	for err == nil {
+		var atEnd bool
 		changed := s.Log.Changed()
 		// A stopping server ends the wait, and still answers.
 		changes, position, atEnd, err = s.Feed.Read(context.WithoutCancel(ctx), position, limit, func(e like.Event) bool { return match(e.Space) })
