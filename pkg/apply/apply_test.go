@@ -115,3 +115,18 @@ func FuzzSweep(f *testing.F) {
 		}
 	})
 }
+
+func TestAnErasureThatALaterOneOvertookStillReachesTheFeed(t *testing.T) {
+	n := newNode(t)
+	n.handle(event(annsLike, "like", 1))
+	n.erase(ann, 2)
+	n.sweeps = nil // its swap landed, and it was parked before its sweep was queued
+	n.handle(like.History(annsLike, "like", 1e6))
+	n.erase(ann, 3)
+	n.sweepAll()
+	n.erase(ann, 2)
+	n.sweepAll()
+	if last := n.changes[len(n.changes)-1]; last.Liked() {
+		t.Errorf("the feed ends with %+v", last)
+	}
+}

@@ -126,7 +126,7 @@ func (in *inspection) inspect(ctx context.Context, page rows.Page) error {
 		if e.Version < page.Head.Fence && !page.Head.Erasing() {
 			in.pairs = append(in.pairs, e.Pair) // its page of the sweep was parked
 		}
-		if !in.dryRun && page.Row.IsUser() && in.expired(page.Head) && erased(e.Edge, page.Head.Fence) {
+		if !in.dryRun && page.Row.IsUser() && in.expired(page.Head) && !e.Liked() {
 			in.leftover = append(in.leftover, e.Pair)
 		}
 	}

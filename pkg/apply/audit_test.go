@@ -160,3 +160,21 @@ func TestUnlikeThatIsReplayedAfterItsEdgeWasDroppedStillReachesTheFeed(t *testin
 		t.Errorf("the feed ends with %+v", last)
 	}
 }
+
+func TestErasedUsersEdgeIsDroppedAlsoIfItsItemWasErasedLater(t *testing.T) {
+	n := newNode(t)
+	n.Grace = 0
+	n.handle(event(annsLike, "like", 1))
+	n.erase(ann, 2)
+	n.sweepAll()
+	n.erase(post, 4)
+	n.sweepAll()
+	n.audit(false)
+	if a, p := n.columns(ann).Columns, n.columns(post).Columns; len(a) != 1 || len(p) != 1 {
+		t.Errorf("more than the heads are left: %q and %q", a, p)
+	}
+	n.handle(event(annsLike, "like", 3))
+	if total := n.head(ann).Total() + n.head(post).Total(); total != 0 {
+		t.Errorf("a like from between the erasures came back on %d sides", total)
+	}
+}

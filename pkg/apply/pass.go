@@ -63,8 +63,11 @@ func (p *pass) raise(ctx context.Context, fences []like.Fence) {
 		if job.Err == nil {
 			p.rows = append(p.rows, job.Folded)
 		}
-		if job.Err == nil && job.Head.Erasing() {
-			job.Err = p.QueueSweep(ctx, sweep{row: job.Row, fence: job.Head.Fence}.encode())
+		// A fence that a later one has overtaken is swept too: no other sweep publishes what it changed.
+		for _, f := range byRow[job.Row] {
+			if job.Err == nil && (job.Head.Erasing() || f.Version < job.Head.Fence) {
+				job.Err = p.QueueSweep(ctx, sweep{row: job.Row, fence: f.Version}.encode())
+			}
 		}
 		if job.Err != nil {
 			p.blame(job.Err)

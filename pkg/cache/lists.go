@@ -54,7 +54,8 @@ func (t *Through) loadLists(ctx context.Context, loads []*listLoad) {
 			t.table.Read(ctx, head)
 			l.head, l.err = head[0].Folded, head[0].Err
 		}
-		if l.err == nil {
+		// An emptied list is not searched, since the store would wade through its deleted entries.
+		if empty := l.withHead && l.head.Head.Total() == 0; l.err == nil && !empty {
 			l.entries, l.err = t.table.List(ctx, l.list, l.window, l.limit)
 		}
 	}

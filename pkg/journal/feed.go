@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/kudos-kv/kudos/pkg/like"
 )
@@ -14,8 +16,9 @@ import (
 const (
 	feedStream  = "KUDOS_CHANGES"
 	feedSubject = "kudos.changes"
-	// maxScanned bounds the messages that one read looks at, so a rare space gives empty pages.
-	maxScanned = 256
+	// These bound the messages and the events that one read looks at, so a rare space gives empty pages.
+	maxScanned, maxSifted = 256, 32 << 10
+	maxReaders            = 4 // at once; each holds a decoded message
 )
 
 // ErrExpired means that changes after a position have been dropped.
@@ -23,8 +26,9 @@ var ErrExpired = errors.New("the changes after this cursor are no longer kept")
 
 // A Feed is the stream of changes. When it is full it drops its oldest, so it never blocks a like.
 type Feed struct {
-	conn   *Conn
-	stream jetstream.Stream
+	conn    *Conn
+	stream  jetstream.Stream
+	readers *semaphore.Weighted
 }
 
 // A Position is the place of a change: a message, and the number of changes before it there.
@@ -38,7 +42,7 @@ func OpenFeed(ctx context.Context, conn *Conn, maxAge time.Duration, maxBytes in
 		Name: feedStream, Subjects: []string{feedSubject}, FirstSeq: uint64(time.Now().UnixMicro()),
 		MaxAge: maxAge, MaxBytes: maxBytes, Discard: jetstream.DiscardOld, Duplicates: min(maxAge, time.Second),
 	}, true)
-	return &Feed{conn: conn, stream: stream}, err
+	return &Feed{conn: conn, stream: stream, readers: semaphore.NewWeighted(maxReaders)}, err
 }
 
 // Publish returns once the changes are on disk.
@@ -75,8 +79,18 @@ func (f *Feed) Read(ctx context.Context, from Position, limit int, match func(li
 	if next.Sequence < first || next.Sequence > end {
 		return nil, from, false, ErrExpired
 	}
-	for stop := min(end, next.Sequence+maxScanned); next.Sequence < stop && len(changes) < limit; {
+	if next.Sequence == end {
+		return nil, next, true, nil
+	}
+	turn, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if f.readers.Acquire(turn, 1) != nil {
+		return nil, next, false, nil // an empty page, after which the caller asks again
+	}
+	defer f.readers.Release(1)
+	for stop, sifted := min(end, next.Sequence+maxScanned), 0; next.Sequence < stop && len(changes) < limit && sifted < maxSifted; {
 		events, err := f.message(ctx, next.Sequence)
+		sifted += len(events)
 		if errors.Is(err, ErrExpired) && from == (Position{}) && len(changes) == 0 {
 			err = nil // the oldest was dropped just now, and the reader has asked for none in particular
 		}
@@ -85,7 +99,7 @@ func (f *Feed) Read(ctx context.Context, from Position, limit int, match func(li
 		}
 		for ; next.Index < uint64(len(events)) && len(changes) < limit; next.Index++ {
 			if match(events[next.Index]) {
-				changes = append(changes, events[next.Index])
+				changes = append(changes, detached(events[next.Index]))
 			}
 		}
 		if next.Index >= uint64(len(events)) {
@@ -93,6 +107,12 @@ func (f *Feed) Read(ctx context.Context, from Position, limit int, match func(li
 		}
 	}
 	return changes, next, next.Sequence == end, nil
+}
+
+// detached returns an event that does not keep its whole message in memory.
+func detached(e like.Event) like.Event {
+	e.Space, e.Item, e.User, e.Kind = strings.Clone(e.Space), strings.Clone(e.Item), strings.Clone(e.User), strings.Clone(e.Kind)
+	return e
 }
 
 func (f *Feed) message(ctx context.Context, sequence uint64) ([]like.Event, error) {

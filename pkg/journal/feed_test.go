@@ -37,6 +37,23 @@ func TestPagesOfTheFeedCrossMessages(t *testing.T) {
 	}
 }
 
+func TestASearchForARareChangeGoesInBoundedSteps(t *testing.T) {
+	conn, _ := embedded(t, t.TempDir())
+	feed := must(OpenFeed(t.Context(), conn, time.Hour, 64<<20))(t)
+	for _, part := range [][]like.Event{slices.Repeat(likes("u", "common"), maxSifted), likes("u", "rare")} {
+		if err := feed.Publish(t.Context(), part); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var at Position
+	for found := range 2 {
+		page, next, atEnd, err := feed.Read(t.Context(), at, 10, func(e like.Event) bool { return e.Item == "rare" })
+		if at = next; err != nil || len(page) != found || atEnd != (found == 1) {
+			t.Fatalf("page %d is %v, at the end: %v, %v", found, page, atEnd, err)
+		}
+	}
+}
+
 func TestAFullFeedDropsItsOldestAndExpiresTheirCursors(t *testing.T) {
 	conn, _ := embedded(t, t.TempDir())
 	feed := must(OpenFeed(t.Context(), conn, time.Hour, 4<<10))(t)

@@ -24,6 +24,8 @@ const (
 type queue struct {
 	conn   *Conn
 	stream string
+	// delay is how long a failed batch stands aside. Without one it goes ahead of all that is new.
+	delay time.Duration
 }
 
 func openQueue(ctx context.Context, conn *Conn, stream string) (queue, error) {
@@ -70,13 +72,14 @@ func (q queue) pull(ctx context.Context, maxMessages, maxBytes int) ([]*nats.Msg
 	wait, cancel := context.WithTimeout(ctx, pullWait+callTimeout)
 	defer cancel()
 	var msgs []*nats.Msg
-	for len(msgs) < maxMessages {
+	// The server sends no status after a message that exactly meets either limit.
+	for size := 0; len(msgs) < maxMessages && (maxBytes == 0 || size < maxBytes); {
 		msg, err := sub.NextMsgWithContext(wait)
 		switch {
 		case err != nil && len(msgs) == 0:
 			return nil, err
 		case err == nil && msg.Reply != "":
-			msgs = append(msgs, msg)
+			msgs, size = append(msgs, msg), size+msg.Size()
 		case len(msgs) == 0 && strings.Contains(msg.Header.Get("Description"), "MaxBytes"):
 			return q.pull(ctx, 1, 0) // the next message is larger than a whole batch
 		default: // a status, which ends the request
@@ -100,7 +103,7 @@ func (q queue) work(ctx context.Context, ready func() bool, pull func(context.Co
 			err = handle(msgs)
 			release()
 			if err != nil {
-				answer(msgs, "-NAK")
+				answer(msgs, fmt.Sprintf(`-NAK {"delay":%d}`, q.delay))
 				if !errors.Is(err, context.Canceled) {
 					slog.Warn("a batch stays in its stream and will be tried again", "stream", q.stream, "error", err)
 				}

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -11,6 +12,7 @@ const (
 	sweepsStream   = "KUDOS_SWEEPS"
 	sweepsSubject  = "kudos.sweeps"
 	sweepsMaxBytes = 256 << 20 // some millions of erasures that wait
+	sweepRetry     = 5 * time.Second
 )
 
 // Sweeps is the queue of erasures that are under way. Each message says where one goes on.
@@ -26,6 +28,7 @@ func OpenSweeps(ctx context.Context, conn *Conn, create bool) (*Sweeps, error) {
 		return nil, err
 	}
 	queue, err := openQueue(ctx, conn, sweepsStream)
+	queue.delay = sweepRetry
 	return &Sweeps{queue}, err
 }
 
@@ -44,7 +47,8 @@ func (s *Sweeps) Len(ctx context.Context) (uint64, error) {
 	return info.State.Msgs, nil
 }
 
-// Consume hands one task at a time to handle until ctx ends. A task that fails is tried again.
+// Consume hands one task at a time to handle until ctx ends. A task that fails is tried again
+// later, and holds up no other.
 func (s *Sweeps) Consume(ctx context.Context, ready func() bool, handle func(context.Context, []byte) error) {
 	s.queue.rewind(ctx)
 	pull := func(ctx context.Context) ([]*nats.Msg, error) { return s.queue.pull(ctx, 1, 0) }

@@ -38,12 +38,12 @@ func (s *Service) prepare(ctx context.Context, await func(context.Context) error
 }
 
 // Export visits every like, grouped by user, a page at a time. A page may be empty.
-// An empty space or user means all.
+// An empty space or user means all. An erased user's likes are left out even before their sweep.
 func (s *Service) Export(ctx context.Context, space, user string, visit func([]like.Event) error) error {
 	each := func(page rows.Page) error {
 		likes := page.Edges[:0]
 		for _, e := range page.Edges {
-			if e.Liked() && (space == "" || e.Space == space) {
+			if e.Liked() && e.Version >= page.Head.Fence && (space == "" || e.Space == space) {
 				likes = append(likes, e)
 			}
 		}

@@ -38,9 +38,9 @@ func (m model) backfill(p like.Pair, kind string, at like.Micros) {
 
 func (m model) erase(row like.Row) {
 	m.erased[row] = true
-	for p := range m.pairs {
+	for p, old := range m.pairs {
 		if p.UserRow() == row || p.ItemRow() == row {
-			m.pairs[p] = state{live: true, userErased: row.IsUser()}
+			m.pairs[p] = state{live: true, userErased: row.IsUser() || old.userErased}
 		}
 	}
 }

@@ -41,7 +41,7 @@ var mutants = []mutant{
 	{"a fence waits for its swap", "apply/pass.go",
 		"p.failed.Fences = append(", "if MUTANT && job.Head.Fence == 0 { continue }; OLD"},
 	{"a fence waits for its sweep", "apply/pass.go",
-		"job.Err = p.QueueSweep(ctx, sweep{row: job.Row, fence: job.Head.Fence}.encode())", "OLD; if MUTANT { job.Err = nil }"},
+		"job.Err = p.QueueSweep(ctx, sweep{row: job.Row, fence: f.Version}.encode())", "OLD; if MUTANT { job.Err = nil }"},
 	{"a fenced row voids older events", "like/fold.go",
 		"fenced := e.Version < h.Fence", "OLD && !MUTANT"},
 	{"a sweep sends unlikes too", "apply/sweep.go",

@@ -3,7 +3,7 @@
 //
 // One seed always plays the same schedule. To see it step by step:
 //
-//	go test ./pkg/apply/simulation -run Converge -scenario storm -seed 17 -seeds 1 -trace
+//	go test ./pkg/apply/simulation -run Converge -scenario storm -seed 17 -seeds 1 -schedule
 package simulation
 
 import (
@@ -17,7 +17,7 @@ var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed to play")
 	seeds     = flag.Uint64("seeds", 20, "how many seeds to play of each scenario")
 	chosen    = flag.String("scenario", "", "the only scenario to play")
-	trace     = flag.Bool("trace", false, "print the schedule of a seed that fails")
+	trace     = flag.Bool("schedule", false, "print the schedule of a seed that fails")
 )
 
 // A scenario gives the sizes of a run, and the chance of each fault at each place where it can strike.
