@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	sweepPage  = 400                   // edges; a live batch waits for no more than these
-	sweepEvery = 20 * time.Millisecond // at most one page, so 20,000 edges a second
-	sweepTurn  = 25                    // pages, after which the place is saved and other sweeps get a turn
+	sweepPage  = 100                  // edges; a live batch waits for no more than these
+	sweepEvery = 6 * time.Millisecond // at most one page, so under 17,000 edges a second
+	sweepTurn  = 100                  // pages, after which the place is saved and other sweeps get a turn
 )
 
 // A sweep is the rest of one erasure.

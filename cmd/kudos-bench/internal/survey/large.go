@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/url"
+	"time"
 
 	"github.com/kudos-kv/kudos/cmd/kudos-bench/internal/load"
 	"github.com/kudos-kv/kudos/cmd/kudos-bench/internal/rig"
@@ -76,12 +77,19 @@ func (s *surveyor) depth(ctx context.Context) ([][]string, error) {
 	return rows, nil
 }
 
+// restPerLike lets the compactions that an import has caused end, so that they are not what is timed.
+const restPerLike = 5 * time.Microsecond
+
 // deepItem gives an item its likers, and returns a script for each row of the depth table.
 func (s *surveyor) deepItem(ctx context.Context, item string, likers int) ([]load.Script, error) {
 	if err := s.importRows(ctx, likers, func(to []byte, n int, _ *rand.Rand) []byte {
 		return append(s.ID(to, "f", n), ","+item...)
 	}); err != nil {
 		return nil, err
+	}
+	select {
+	case <-time.After(time.Duration(likers) * restPerLike):
+	case <-ctx.Done():
 	}
 	base := "/v1/spaces/" + space + "/items/" + item
 	scripts := []load.Script{path(base), path(base + "/likes")}
