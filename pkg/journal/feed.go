@@ -84,8 +84,8 @@ func (f *Feed) Read(ctx context.Context, from Position, limit int, match func(li
 	}
 	turn, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if f.readers.Acquire(turn, 1) != nil {
-		return nil, next, false, nil // an empty page, after which the caller asks again
+	if err := f.readers.Acquire(turn, 1); err != nil {
+		return nil, from, false, fmt.Errorf("too many reads of the feed are in progress: %w", err)
 	}
 	defer f.readers.Release(1)
 	for stop, sifted := min(end, next.Sequence+maxScanned), 0; next.Sequence < stop && len(changes) < limit && sifted < maxSifted; {

@@ -54,6 +54,18 @@ func TestASearchForARareChangeGoesInBoundedSteps(t *testing.T) {
 	}
 }
 
+// An empty page that leaves the position where it was would tell a consumer that it has seen everything.
+func TestAReadThatGetsNoTurnIsAnErrorAndNotTheEndOfTheFeed(t *testing.T) {
+	conn, _ := embedded(t, t.TempDir())
+	feed := must(OpenFeed(t.Context(), conn, time.Hour, 1<<20))(t)
+	if err := errors.Join(feed.Publish(t.Context(), likes("u", "p")), feed.readers.Acquire(t.Context(), maxReaders)); err != nil {
+		t.Fatal(err)
+	}
+	if page, _, _, err := feed.Read(t.Context(), Position{}, 10, every); err == nil {
+		t.Errorf("got %v and no error", page)
+	}
+}
+
 func TestAFullFeedDropsItsOldestAndExpiresTheirCursors(t *testing.T) {
 	conn, _ := embedded(t, t.TempDir())
 	feed := must(OpenFeed(t.Context(), conn, time.Hour, 4<<10))(t)
